@@ -16,7 +16,7 @@
 #include "walcrash/base/hash.h"
 #include "walcrash/explore/in_process.h"
 #include "walcrash/explore/prover.h"
-#include "walcrash/record/tracer.h"
+#include "walcrash/tracer/tracer.h"
 
 namespace walcrash {
 namespace {
@@ -36,12 +36,12 @@ void pwrites(const std::string& path, std::uint64_t count, std::size_t bytes,
 }
 
 void stops(std::vector<std::string> command) {
-  const record::Filter writes([](const record::Call& call) {
-    return call.op == record::Op::kWrite ? record::Trap::always() : record::Trap::never();
+  const tracer::Filter writes([](const tracer::Call& call) {
+    return call.op == tracer::Op::kWrite ? tracer::Trap::always() : tracer::Trap::never();
   });
-  record::Tracer tracer({.command = std::move(command)}, writes);
+  tracer::Tracer tracer({.command = std::move(command)}, writes);
   while (const auto stop = tracer.next()) {
-    if (stop->kind == record::Stop::Kind::kEntry) tracer.resume(stop->tracee);
+    if (stop->kind == tracer::Stop::Kind::kEntry) tracer.resume(stop->tracee);
   }
   if (tracer.status() != 0) fail("the command failed");
 }

@@ -154,7 +154,7 @@ line_coverage() {
              /^LF:/ { lines[module] += $2 }
              /^LH:/ { hit[module] += $2 }
              END {
-               split("sim explore wal", modules, " ")
+               split("sim search findings explore wal", modules, " ")
                for (i = 1; i <= 3; i++) if (hit[m = modules[i]])
                  printf "Lines of %s: %d of %d (%.1f%%)\n", m, hit[m], lines[m], 100 * hit[m] / lines[m]
              }'

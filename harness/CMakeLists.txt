@@ -10,29 +10,42 @@ walcrash_module(result USES base)
 walcrash_module(model USES base)
 walcrash_embed(model model_files models/*.toml)
 
-walcrash_module(record USES trace PRIVATE Boost::filesystem PkgConfig::dw)
+walcrash_module(tracer USES base PRIVATE Boost::filesystem)
+
+walcrash_module(record USES trace tracer PRIVATE Boost::filesystem PkgConfig::dw)
 
 walcrash_module(import USES trace)
 
 walcrash_module(sim USES trace model)
 
-walcrash_module(explore USES sim result)
+walcrash_module(search USES sim result)
 
-walcrash_module(check USES explore record PRIVATE Boost::filesystem)
+walcrash_module(findings USES search)
+
+walcrash_module(explore USES findings)
+
+walcrash_module(check USES search record PRIVATE Boost::filesystem)
 
 walcrash_module(wal USES explore)
 walcrash_embed(wal corpus_files corpora/wal/matrix.txt)
 
-walcrash_module(suite USES check wal PRIVATE Boost::filesystem)
-walcrash_embed(suite postgres_scripts harness/suite/postgres/scripts/*)
+walcrash_module(scenario USES check explore PRIVATE Boost::filesystem)
 
-walcrash_module(kernel USES sim PRIVATE Boost::filesystem PkgConfig::fuse3)
-walcrash_embed(kernel litmus_files corpora/litmus/*.litmus)
+walcrash_module(vet USES scenario)
+
+walcrash_module(postgres USES scenario PRIVATE Boost::filesystem)
+walcrash_embed(postgres postgres_scripts harness/postgres/scripts/*)
+
+walcrash_module(litmus USES sim PRIVATE Boost::filesystem)
+walcrash_embed(litmus litmus_files corpora/litmus/*.litmus)
+
+walcrash_module(conform USES litmus PRIVATE Boost::filesystem PkgConfig::fuse3)
 
 walcrash_module(report USES result PRIVATE nlohmann_json::nlohmann_json)
 walcrash_embed(report page_files harness/report/page/*)
 
-walcrash_module(cli USES suite kernel report import PRIVATE Boost::filesystem CLI11::CLI11)
+walcrash_module(cli USES vet postgres wal conform report import
+                PRIVATE Boost::filesystem CLI11::CLI11)
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS WALCRASH_VERSION="${PROJECT_VERSION}")
 

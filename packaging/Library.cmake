@@ -3,7 +3,7 @@
 set(harness ${PROJECT_SOURCE_DIR}/harness)
 
 add_library(walcrash_api STATIC)
-foreach(module base trace result model sim explore report)
+foreach(module base trace result model sim search findings explore report)
   target_sources(walcrash_api PRIVATE $<TARGET_OBJECTS:walcrash_${module}>)
   target_include_directories(walcrash_api
                              INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/${module}>)

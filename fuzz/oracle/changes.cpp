@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "walcrash/sim/contents.h"
+#include "walcrash/sim/effects/contents.h"
 
 namespace walcrash::oracle {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "oracle/properties.h"
 #include "oracle/reader.h"
-#include "walcrash/explore/search.h"
+#include "walcrash/search/search.h"
 
 namespace walcrash::oracle {
 namespace {
@@ -76,22 +76,22 @@ void check_partition(const Case& given) {
   const Reader reader{.seed = given.seed, .steps = 2 + static_cast<unsigned>(given.seed % 14)};
   const sim::EffectsPtr effects = sim::derive_effects(std::make_shared<sim::Catalog>(given.trace),
                                                       given.model, {.sector = given.sector});
-  explore::Answers answers(1, [&](const explore::Question& question) {
+  search::Answers answers(1, [&](const search::Question& question) {
     reader.read(question.state->view);
-    return explore::Outcome{};
+    return search::Outcome{};
   });
-  const explore::Judge judge;
-  explore::Inquiry inquiry{explore::States(effects, 1), &answers, &judge};
+  const search::Judge judge;
+  search::SearchContext inquiry{search::States(effects, 1), &answers, &judge};
   std::vector<std::vector<Fates>> classes(effects->points.size());
-  sim::Choice whole(effects);
-  explore::Plan plan{.both_ends = false};
-  plan.on_class = [&](const explore::Frontier& /*end*/, const explore::Class& which,
-                      const sim::Choice& choice) {
+  sim::StateClass whole(effects);
+  search::Plan plan{.both_ends = false};
+  plan.on_class = [&](const search::Frontier& /*end*/, const search::Class& which,
+                      const sim::StateClass& choice) {
     whole.reset(choice.point());
     Fates& fates = classes.at(which.point).emplace_back();
     for (const EffectId id : whole.in_flight()) fates.push_back(choice.fate(id));
   };
-  explore::search(inquiry, plan);
+  search::search(inquiry, plan);
   for (std::size_t i = 0; i < classes.size(); ++i) {
     Census(given, effects, effects->points[i], reader).count(classes[i]);
   }

@@ -9,7 +9,7 @@
 #include "oracle/brute_force.h"
 #include "oracle/random.h"
 #include "walcrash/base/error.h"
-#include "walcrash/sim/states.h"
+#include "walcrash/sim/state/states.h"
 
 namespace walcrash::oracle {
 

@@ -8,11 +8,11 @@
 namespace walcrash::oracle {
 namespace {
 
-using explore::Answer;
 using result::Verdict;
+using search::Answer;
 using Judge = std::function<Answer(std::size_t check, sim::View&)>;
 
-class InProcess : public explore::Checker {
+class InProcess : public search::Checker {
  public:
   explicit InProcess(Judge judge) : judge_(std::move(judge)) {}
 
@@ -28,7 +28,7 @@ class InProcess : public explore::Checker {
   Judge judge_;
 };
 
-explore::Checks checks_of(const Judge& judge, std::vector<std::string> names = {"random"}) {
+search::Checks checks_of(const Judge& judge, std::vector<std::string> names = {"random"}) {
   return {.names = std::move(names),
           .make_checker = [judge] { return std::make_unique<InProcess>(judge); }};
 }
@@ -73,7 +73,7 @@ class Victim {
     return std::ranges::any_of(truth.states, [&](const auto& item) { return fails(item.second); });
   }
 
-  explore::Checks checks() const {
+  search::Checks checks() const {
     return checks_of([*this](std::size_t /*check*/, sim::View& view) {
       return Answer{.ok = !rejected_.contains(reader_.read(view)), .failure = "rejected"};
     });
@@ -199,7 +199,7 @@ void check_observer(const Case& given) {
   const std::uint64_t distinct = 2 + (given.seed % 3);
   Outcomes outcomes = outcomes_of(*given.trace, given.truth, reader);
   for (auto& item : outcomes) item.second %= distinct;
-  explore::Checks checks = checks_of([&](std::size_t /*check*/, sim::View& view) {
+  search::Checks checks = checks_of([&](std::size_t /*check*/, sim::View& view) {
     return Answer{.observation = std::to_string(reader.read(view) % distinct)};
   });
   checks.observe = true;

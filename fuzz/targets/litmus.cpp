@@ -1,6 +1,6 @@
 // Litmus tests and observations. What is written of one must read back the same.
 #include "target.h"
-#include "walcrash/kernel/case.h"
+#include "walcrash/litmus/case.h"
 
 namespace walcrash::fuzz {
 
@@ -9,13 +9,13 @@ Shape shape() {
 }
 
 void run(std::string_view input) {
-  std::vector<kernel::Case> cases;
-  if (!accepted(input, [&] { cases = kernel::parse_cases(input, "fuzz.litmus"); })) return;
-  for (const kernel::Case& parsed : cases) {
+  std::vector<litmus::Case> cases;
+  if (!accepted(input, [&] { cases = litmus::parse_cases(input, "fuzz.litmus"); })) return;
+  for (const litmus::Case& parsed : cases) {
     if (parsed.sightings.empty()) continue;
-    const std::string text = kernel::observation_text(parsed);
-    const std::vector<kernel::Case> again = kernel::parse_cases(text, "again.litmus");
-    if (again.size() != 1 || kernel::observation_text(again.front()) != text) {
+    const std::string text = litmus::observation_text(parsed);
+    const std::vector<litmus::Case> again = litmus::parse_cases(text, "again.litmus");
+    if (again.size() != 1 || litmus::observation_text(again.front()) != text) {
       fail("this observation does not read back the same:\n{}", text);
     }
   }

@@ -3,9 +3,9 @@
 
 #include "oracle/choices.h"
 #include "target.h"
-#include "walcrash/sim/fake_fs.h"
-#include "walcrash/wal/database.h"
-#include "walcrash/wal/run.h"
+#include "walcrash/sim/fake/fake_fs.h"
+#include "walcrash/wal/log/database.h"
+#include "walcrash/wal/log/run.h"
 
 namespace walcrash::fuzz {
 namespace {

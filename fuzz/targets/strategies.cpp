@@ -8,8 +8,8 @@
 #include "oracle/choices.h"
 #include "target.h"
 #include "walcrash/report/text.h"
-#include "walcrash/wal/matrix.h"
-#include "walcrash/wal/run.h"
+#include "walcrash/wal/log/run.h"
+#include "walcrash/wal/verify/matrix.h"
 
 namespace walcrash::fuzz {
 namespace {

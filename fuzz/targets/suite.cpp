@@ -1,6 +1,6 @@
 // Suite files. They are parsed, and never run.
 #include "target.h"
-#include "walcrash/suite/suite_file.h"
+#include "walcrash/scenario/suite_file.h"
 
 namespace walcrash::fuzz {
 
@@ -9,11 +9,11 @@ Shape shape() {
 }
 
 void run(std::string_view input) {
-  std::vector<suite::Scenario> scenarios;
-  if (!accepted(input, [&] { scenarios = suite::parse_suite(input, "/nonexistent/fuzz.toml"); }))
+  std::vector<scenario::Scenario> scenarios;
+  if (!accepted(input, [&] { scenarios = scenario::parse_suite(input, "/nonexistent/fuzz.toml"); }))
     return;
   if (scenarios.empty()) fail("a suite without a scenario is accepted, and would pass");
-  for (const suite::Scenario& scenario : scenarios) {
+  for (const scenario::Scenario& scenario : scenarios) {
     if (scenario.name.empty() || scenario.settings.recording.command.empty()) {
       fail("a scenario without a name or a workload is accepted");
     }

@@ -3,7 +3,7 @@
 
 #include "oracle/reader.h"
 #include "target.h"
-#include "walcrash/sim/states.h"
+#include "walcrash/sim/state/states.h"
 #include "walcrash/trace/codec.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/trace/file.h"

@@ -5,7 +5,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/check/command_checker.h"
-#include "walcrash/check/watcher.h"
+#include "walcrash/check/reads/watcher.h"
 
 namespace walcrash::check {
 namespace {
@@ -44,14 +44,14 @@ std::vector<Check> list_checks(const Commands& commands) {
 
 }  // namespace
 
-explore::Checks command_checks(const Commands& commands) {
+search::Checks command_checks(const Commands& commands) {
   validate(commands);
   const auto plan = std::make_shared<const Plan>(
       Plan{commands, list_checks(commands),
            LiveDirectory(commands.live_directory, commands.changed_outside), checker_filter()});
-  explore::Checks checks{.observe = commands.observe.has_value(),
-                         .allow_rollback = commands.allow_rollback,
-                         .make_checker = [plan] { return std::make_unique<CommandChecker>(plan); }};
+  search::Checks checks{.observe = commands.observe.has_value(),
+                        .allow_rollback = commands.allow_rollback,
+                        .make_checker = [plan] { return std::make_unique<CommandChecker>(plan); }};
   for (const Check& check : plan->checks) checks.names.push_back(check.name);
   return checks;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/explore/checker.h"
+#include "walcrash/search/checker.h"
 
 namespace walcrash::check {
 
@@ -22,6 +22,6 @@ struct Commands {
 };
 
 // One check for each command and item. Throws Error if the commands make no sense together.
-explore::Checks command_checks(const Commands& commands);
+search::Checks command_checks(const Commands& commands);
 
 }  // namespace walcrash::check

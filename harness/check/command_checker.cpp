@@ -10,7 +10,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/check/capture.h"
-#include "walcrash/check/watcher.h"
+#include "walcrash/check/reads/watcher.h"
 #include "walcrash/record/record.h"
 
 namespace walcrash::check {
@@ -40,9 +40,9 @@ void forbid_core_files(pid_t pid) {
   ::prlimit(pid, RLIMIT_CORE, &limit, nullptr);
 }
 
-std::string names_of(const std::vector<record::Tracee>& tracees) {
+std::string names_of(const std::vector<tracer::Tracee>& tracees) {
   std::set<std::string> names;
-  for (const record::Tracee& tracee : tracees) names.insert(tracee.name());
+  for (const tracer::Tracee& tracee : tracees) names.insert(tracee.name());
   return join(std::vector(names.begin(), names.end()), ", ");
 }
 
@@ -56,23 +56,23 @@ CommandChecker::CommandChecker(std::shared_ptr<const Plan> plan)
   environment_.insert(environment_.end(), given.begin(), given.end());
 }
 
-explore::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline deadline) {
-  if (deadline.passed()) throw explore::OutOfTime();
+search::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline deadline) {
+  if (deadline.passed()) throw search::OutOfTime();
   const Check& chosen = plan_->checks.at(check);
   workspace_.show(state);
   // An observer's standard error is no part of what it observes.
   Capture out(workspace_.home_path());
   std::optional<Capture> errors;
   if (plan_->commands.observe) errors.emplace(workspace_.home_path());
-  const record::Launch launch{
+  const tracer::Launch launch{
       .command = {kShell, "-c", "--", chosen.command},
       .working_directory = workspace_.state_path(),
       .environment = environment(chosen, state),
-      .stdio = {record::Launch::kNull, out.fd(), errors ? errors->fd() : out.fd()}};
+      .stdio = {tracer::Launch::kNull, out.fd(), errors ? errors->fd() : out.fd()}};
   const int status = trace(chosen, launch, state, deadline);
 
   const Printout& printed = out.finish();
-  explore::Answer answer{.ok = status == 0, .output = printed.excerpt()};
+  search::Answer answer{.ok = status == 0, .output = printed.excerpt()};
   if (!answer.ok) answer.failure = failure_of(status);
   if (errors) {
     answer.observation = printed.identity();
@@ -81,23 +81,23 @@ explore::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadlin
   return answer;
 }
 
-int CommandChecker::trace(const Check& check, const record::Launch& launch, sim::View& state,
+int CommandChecker::trace(const Check& check, const tracer::Launch& launch, sim::View& state,
                           Deadline deadline) {
   const Deadline timeout = Deadline::after(plan_->commands.timeout_seconds);
   Watcher watcher(state, workspace_, plan_->live, outside_);
   try {
     const Cores::Lease core(*plan_->cores);
-    record::Tracer tracer(launch, plan_->filter, deadline.or_sooner(timeout));
+    tracer::Tracer tracer(launch, plan_->filter, deadline.or_sooner(timeout));
     forbid_core_files(tracer.root());
     while (!tracer.status()) {
       const auto stop = tracer.next();
       ensure(stop.has_value(), "a checker that has ended has a status");
-      if (stop->kind == record::Stop::Kind::kEntry) {
+      if (stop->kind == tracer::Stop::Kind::kEntry) {
         StoppedCall call(tracer, *stop);
         watcher.follow(call);
         call.release();
       } else if (deadline.passed()) {
-        throw explore::OutOfTime();
+        throw search::OutOfTime();
       } else if (timeout.passed() && !tracer.status()) {
         fail(
             "the checker `{}` timed out: it did not finish in {} s (still running: {}). If it does "
@@ -115,7 +115,7 @@ int CommandChecker::trace(const Check& check, const record::Launch& launch, sim:
 }
 
 trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadline deadline) {
-  if (deadline.passed()) throw explore::OutOfTime();
+  if (deadline.passed()) throw search::OutOfTime();
   const Check& chosen = plan_->checks.at(check);
   workspace_.show(state);
   workspace_.damage().everything = true;
@@ -134,7 +134,7 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
              .quiet = true})
             .trace;
   } catch (const Error& error) {
-    if (deadline.passed()) throw explore::OutOfTime();
+    if (deadline.passed()) throw search::OutOfTime();
     fail("cannot record the checker `{}` for a second crash: {}", chosen.name, error.what());
   }
   const auto is_exit = [](const trace::Event& event) {

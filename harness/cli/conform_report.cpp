@@ -9,18 +9,18 @@
 namespace walcrash::cli {
 namespace {
 
-using kernel::Conformance;
+using conform::Conformance;
 using report::Json;
 
 std::size_t forbidden_count(const Conformance& conformance) {
   std::size_t count = 0;
-  for (const kernel::Case& one : conformance.disagreements) count += one.sightings.size();
+  for (const litmus::Case& one : conformance.disagreements) count += one.sightings.size();
   return count;
 }
 
 // As a case that `conform` can run again.
-std::string case_text(const kernel::Case& one) {
-  const std::string text = kernel::observation_text(one);
+std::string case_text(const litmus::Case& one) {
+  const std::string text = litmus::observation_text(one);
   std::string out = "\n";
   for (const std::string_view line : lines_of(text)) out += "    " + printable(line) + "\n";
   return out;
@@ -47,16 +47,16 @@ std::string conformance_text(const Trial& trial, const Conformance& conformance)
       out += fmt::format(", apart from {} with too many", counted(unlisted, "workload"));
     out += "\n";
   }
-  for (const kernel::Case& one : conformance.disagreements) out += case_text(one);
+  for (const litmus::Case& one : conformance.disagreements) out += case_text(one);
   return conformance.disagreements.empty() ? out : out + "\n";
 }
 
 Json conformance_json(const Trial& trial, const Conformance& conformance) {
   Json::Array forbidden;
-  for (const kernel::Case& one : conformance.disagreements) {
-    for (const kernel::Sighting& seen : one.sightings) {
+  for (const litmus::Case& one : conformance.disagreements) {
+    for (const litmus::Sighting& seen : one.sightings) {
       forbidden.emplace_back(Json::Object{{"case", one.name},
-                                          {"tree", kernel::snapshot_text(seen.tree)},
+                                          {"tree", litmus::snapshot_text(seen.tree)},
                                           {"after", Json::Array{seen.first, seen.last}}});
     }
   }

@@ -7,21 +7,21 @@
 #include <vector>
 
 #include "walcrash/cli/outputs.h"
-#include "walcrash/kernel/conformance.h"
+#include "walcrash/conform/conformance.h"
 
 namespace walcrash::cli {
 
 struct Trial {
   // A crash that the filesystem did not recover from, which no model allows.
   struct Damage {
-    kernel::Case workload;
+    litmus::Case workload;
     std::string why;
   };
 
   std::string filesystem;
   std::size_t images = 0;  // none if the states were recorded earlier
   std::vector<Damage> damage;
-  std::vector<kernel::Conformance> conformances;  // one for each model
+  std::vector<conform::Conformance> conformances;  // one for each model
 
   bool conforms() const;
 };

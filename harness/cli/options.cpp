@@ -7,7 +7,7 @@
 namespace walcrash::cli {
 namespace {
 
-Option option_for(const suite::Setting& setting, const SettingsPtr& settings) {
+Option option_for(const scenario::Setting& setting, const SettingsPtr& settings) {
   Option option{
       .names = std::string(setting.option),
       .value = std::string(setting.value),
@@ -24,15 +24,15 @@ Option option_for(const suite::Setting& setting, const SettingsPtr& settings) {
 
 void add_options(Verb& verb, const SettingsPtr& settings, std::initializer_list<Group> groups) {
   for (const Group group : groups) {
-    for (const suite::Setting& setting : suite::all_settings()) {
+    for (const scenario::Setting& setting : scenario::all_settings()) {
       if (setting.group == group) verb.options.push_back(option_for(setting, settings));
     }
   }
 }
 
 void add_option(Verb& verb, const SettingsPtr& settings, std::string_view name) {
-  const auto all = suite::all_settings();
-  const auto setting = std::ranges::find(all, name, &suite::Setting::option);
+  const auto all = scenario::all_settings();
+  const auto setting = std::ranges::find(all, name, &scenario::Setting::option);
   ensure(setting != all.end(), "a verb asks for an option that exists");
   verb.options.push_back(option_for(*setting, settings));
 }

@@ -7,12 +7,12 @@
 #include <string_view>
 
 #include "walcrash/cli/verb.h"
-#include "walcrash/suite/settings.h"
+#include "walcrash/scenario/settings.h"
 
 namespace walcrash::cli {
 
-using Group = suite::Setting::Group;
-using SettingsPtr = std::shared_ptr<suite::Settings>;
+using Group = scenario::Setting::Group;
+using SettingsPtr = std::shared_ptr<scenario::Settings>;
 
 // Adds the groups' options to `verb`. Their values go into `settings`.
 void add_options(Verb& verb, const SettingsPtr& settings, std::initializer_list<Group> groups);

@@ -9,7 +9,7 @@
 #include "walcrash/report/json.h"
 #include "walcrash/report/text.h"
 #include "walcrash/result/merge.h"
-#include "walcrash/suite/placement.h"
+#include "walcrash/scenario/placement.h"
 
 namespace walcrash::cli {
 namespace {
@@ -51,7 +51,7 @@ std::shared_ptr<Outputs> Outputs::add_to(Verb& verb) {
 
 void Outputs::keep_out_of(const std::string& directory) const {
   for (const Target* target : {&json_, &html_, &junit_}) {
-    if (target->file) suite::require_outside(directory, target->path, target->option);
+    if (target->file) scenario::require_outside(directory, target->path, target->option);
   }
 }
 

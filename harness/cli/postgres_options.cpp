@@ -1,19 +1,19 @@
 #include "walcrash/cli/postgres_options.h"
 
 #include "walcrash/cli/options.h"
-#include "walcrash/suite/postgres/cluster.h"
+#include "walcrash/postgres/cluster.h"
 
 namespace walcrash::cli {
 
-std::shared_ptr<suite::postgres::Request> add_postgres_options(Verb& verb) {
-  auto request = std::make_shared<suite::postgres::Request>();
+std::shared_ptr<postgres::Request> add_postgres_options(Verb& verb) {
+  auto request = std::make_shared<postgres::Request>();
   verb.options.push_back({
       .names = "--set",
       .value = "GUC=VALUE",
       .help = "A setting for PostgreSQL's server",
       .take =
           [request](const std::string& assignment) {
-            request->configuration += suite::postgres::configuration_line(assignment);
+            request->configuration += postgres::configuration_line(assignment);
           },
       .arity = Option::Arity::kMany,
   });

@@ -4,12 +4,12 @@
 #include <memory>
 
 #include "walcrash/cli/verb.h"
-#include "walcrash/suite/postgres/request.h"
+#include "walcrash/postgres/request.h"
 
 namespace walcrash::cli {
 
 // Adds --set, --user and the options for models, faults and the search. The scenarios' names are
 // left to the caller.
-std::shared_ptr<suite::postgres::Request> add_postgres_options(Verb& verb);
+std::shared_ptr<postgres::Request> add_postgres_options(Verb& verb);
 
 }  // namespace walcrash::cli

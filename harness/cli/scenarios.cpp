@@ -9,7 +9,7 @@
 #include "walcrash/cli/traces.h"
 #include "walcrash/report/json.h"
 #include "walcrash/report/text.h"
-#include "walcrash/suite/expectation.h"
+#include "walcrash/scenario/expectation.h"
 
 namespace walcrash::cli {
 namespace {
@@ -17,8 +17,8 @@ namespace {
 using report::Json;
 using report::TestCase;
 using result::Verdict;
-using suite::Outcome;
-using suite::Standing;
+using scenario::Outcome;
+using scenario::Standing;
 
 std::size_t accepted_findings(const Outcome& outcome) {
   std::vector<std::string> fingerprints;
@@ -35,7 +35,7 @@ std::size_t accepted_findings(const Outcome& outcome) {
 // As in "violation, but proved was expected".
 std::string account(const Outcome& outcome, bool in_shard) {
   if (outcome.error) return std::string(lines_of(*outcome.error).front());
-  const Verdict verdict = suite::verdict_of(outcome);
+  const Verdict verdict = scenario::verdict_of(outcome);
   std::string text(in_shard && verdict == Verdict::kProved ? "passed" : verdict_name(verdict));
   if (const std::size_t known = accepted_findings(outcome);
       verdict != Verdict::kViolation && known > 0) {
@@ -44,7 +44,7 @@ std::string account(const Outcome& outcome, bool in_shard) {
   if (outcome.strict && verdict == Verdict::kViolation) {
     return exit_code(outcome.results) == result::exit_code(verdict) ? text : text + ", a known one";
   }
-  if (suite::standing_of(outcome) != Standing::kAsExpected) {
+  if (scenario::standing_of(outcome) != Standing::kAsExpected) {
     return fmt::format("{}, but {} was expected", text, verdict_name(outcome.expect));
   }
   return verdict == Verdict::kViolation ? text + ", as expected" : text;
@@ -56,7 +56,7 @@ std::string status_line(const Outcome& outcome, bool in_shard) {
                                                                      {"open ", Tone::kWarning},
                                                                      {"FAIL ", Tone::kBad},
                                                                      {"ERROR", Tone::kBad}}};
-  const auto [word, tone] = kWords.at(static_cast<std::size_t>(suite::standing_of(outcome)));
+  const auto [word, tone] = kWords.at(static_cast<std::size_t>(scenario::standing_of(outcome)));
   return fmt::format("{} {}: {}\n", report::paint(word, tone, Outputs::style()),
                      printable(outcome.name), printable(account(outcome, in_shard)));
 }
@@ -65,7 +65,7 @@ TestCase test_case(const Outcome& outcome) {
   TestCase test{.name = outcome.name,
                 .detail = outcome.error.value_or(report::text(outcome.results, {}))};
   for (const result::Result& result : outcome.results) test.seconds += result.seconds;
-  if (suite::standing_of(outcome) != Standing::kAsExpected) {
+  if (scenario::standing_of(outcome) != Standing::kAsExpected) {
     test.outcome = outcome.error ? TestCase::Outcome::kError : TestCase::Outcome::kFailed;
     test.message = account(outcome, /*in_shard=*/false);
   }
@@ -77,7 +77,7 @@ Json scenario_json(const Outcome& outcome) {
       {"name", outcome.name},
       {"expect", verdict_name(outcome.expect)},
       {"verdict", outcome.error ? "error" : verdict_name(result::worst(outcome.results))},
-      {"as_expected", suite::standing_of(outcome) == Standing::kAsExpected},
+      {"as_expected", scenario::standing_of(outcome) == Standing::kAsExpected},
   };
   if (outcome.error) json.set("error", *outcome.error);
   return json;
@@ -99,7 +99,7 @@ Extras extras_of(std::span<const Outcome> outcomes, std::span<const result::Resu
   return {.json = document.set("scenarios", scenarios),
           .grids = {grid},
           .cases = cases,
-          .exit_code = suite::exit_code(outcomes)};
+          .exit_code = scenario::exit_code(outcomes)};
 }
 
 }  // namespace
@@ -116,15 +116,16 @@ std::shared_ptr<const std::vector<std::string>> add_selection(Verb& verb, std::s
   return names;
 }
 
-Outcome run_scenario(suite::Scenario scenario, Outputs& outputs) {
+Outcome run_scenario(scenario::Scenario scenario, Outputs& outputs) {
   outputs.progress().show("recording " + printable(scenario.name));
   outputs.watch(scenario.settings.search);
-  return suite::run(scenario);
+  return scenario::run(scenario);
 }
 
-std::vector<Outcome> run_scenarios(std::span<const suite::Scenario> scenarios, Outputs& outputs) {
+std::vector<Outcome> run_scenarios(std::span<const scenario::Scenario> scenarios,
+                                   Outputs& outputs) {
   std::vector<Outcome> outcomes;
-  for (const suite::Scenario& scenario : scenarios) {
+  for (const scenario::Scenario& scenario : scenarios) {
     outcomes.push_back(run_scenario(scenario, outputs));
     outputs.print(status_line(outcomes.back(), outputs.is_shard()));
   }
@@ -134,9 +135,9 @@ std::vector<Outcome> run_scenarios(std::span<const suite::Scenario> scenarios, O
 void make_replayable(std::span<Outcome> outcomes) {
   TraceFiles files;
   for (Outcome& outcome : outcomes) {
-    const suite::Settings settings{.models = outcome.models};
+    const scenario::Settings settings{.models = outcome.models};
     for (std::size_t i = 0; i < outcome.results.size(); ++i) {
-      const suite::Run run{.trace = outcome.traces[i]};
+      const scenario::Run run{.trace = outcome.traces[i]};
       if (!run.trace) continue;
       if (i == 0 || run.trace != outcome.traces[i - 1]) files.recorded(run);
       files.make_replayable(run, outcome.results[i], settings);
@@ -153,7 +154,7 @@ int conclude(std::span<const Outcome> outcomes, Detail detail, Outputs& outputs)
 
   std::size_t as_expected = 0;
   for (const Outcome& outcome : outcomes) {
-    const bool expected = suite::standing_of(outcome) == Standing::kAsExpected;
+    const bool expected = scenario::standing_of(outcome) == Standing::kAsExpected;
     if (expected) ++as_expected;
     if (outcome.error) {
       complain(outcome.name + ": " + *outcome.error);
@@ -163,7 +164,7 @@ int conclude(std::span<const Outcome> outcomes, Detail detail, Outputs& outputs)
   }
   outputs.print(
       fmt::format("\n{} of {} as expected\n", as_expected, counted(outcomes.size(), "scenario")));
-  return outputs.leave(suite::exit_code(outcomes));
+  return outputs.leave(scenario::exit_code(outcomes));
 }
 
 }  // namespace walcrash::cli

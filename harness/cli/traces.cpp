@@ -12,7 +12,7 @@
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
-#include "walcrash/suite/placement.h"
+#include "walcrash/scenario/placement.h"
 #include "walcrash/trace/file.h"
 
 namespace walcrash::cli {
@@ -34,12 +34,12 @@ fs::path make_cache_folder(const std::string& directory_under_test) {
   if (cache.empty() && path_in("HOME").empty()) fail("neither XDG_CACHE_HOME nor HOME is set");
   if (cache.empty()) cache = path_in("HOME") / ".cache";
   const fs::path folder = cache / "walcrash";
-  if (suite::lies_under(directory_under_test, folder.string())) {
+  if (scenario::lies_under(directory_under_test, folder.string())) {
     fail("{} lies under the directory under test", folder.string());
   }
   // A TMPDIR of the user's own is one that is to be left empty.
   const std::string scratch = path_in("TMPDIR").string();
-  if (!suite::lies_under(scratch, "/tmp") && suite::lies_under(scratch, folder.string())) {
+  if (!scenario::lies_under(scratch, "/tmp") && scenario::lies_under(scratch, folder.string())) {
     fail("{} lies under TMPDIR", folder.string());
   }
   boost::system::error_code ignored;
@@ -87,11 +87,11 @@ sim::TracePtr load_trace(const std::string& path) {
 }
 
 void add_replay_commands(result::Result& result, const std::string& trace_path,
-                         const suite::Settings& settings) {
+                         const scenario::Settings& settings) {
   if (result.violations.empty()) return;
   const std::string trace = fs::absolute(trace_path).string();
   const std::string model = model_argument(result.model, settings.models);
-  const bool in_the_way = suite::lies_under(settings.recording.directory, ".");
+  const bool in_the_way = scenario::lies_under(settings.recording.directory, ".");
   for (result::Finding& finding : result.violations) {
     const std::uint64_t tag = hash_bytes(trace + model + finding.state) >> 40U;
     finding.replay = fmt::format("walcrash replay {} --model {} --state {} {}crash-{:06x}",
@@ -118,10 +118,10 @@ std::shared_ptr<TraceFiles> TraceFiles::add_to(Verb& verb, bool required) {
 }
 
 void TraceFiles::keep_out_of(const std::string& directory) const {
-  if (!output_.empty()) suite::require_outside(directory, output_, "-o");
+  if (!output_.empty()) scenario::require_outside(directory, output_, "-o");
 }
 
-std::optional<std::string> TraceFiles::recorded(const suite::Run& run) {
+std::optional<std::string> TraceFiles::recorded(const scenario::Run& run) {
   newest_.reset();
   if (output_.empty()) return std::nullopt;
   newest_ = saved_ == 0 ? output_ : fmt::format("{}.{}", output_, saved_);
@@ -130,8 +130,8 @@ std::optional<std::string> TraceFiles::recorded(const suite::Run& run) {
   return newest_;
 }
 
-void TraceFiles::make_replayable(const suite::Run& run, result::Result& result,
-                                 const suite::Settings& settings) {
+void TraceFiles::make_replayable(const scenario::Run& run, result::Result& result,
+                                 const scenario::Settings& settings) {
   if (result.violations.empty()) return;
   try {
     if (!newest_) newest_ = keep_in_cache(*run.trace);

@@ -8,7 +8,7 @@
 #include "walcrash/base/file.h"
 #include "walcrash/cli/options.h"
 #include "walcrash/result/result.h"
-#include "walcrash/suite/pipeline.h"
+#include "walcrash/scenario/pipeline.h"
 
 namespace walcrash::cli {
 
@@ -16,7 +16,7 @@ sim::TracePtr load_trace(const std::string& path);
 
 // Sets each finding's replay command. `trace_path` holds the trace that `result` speaks of.
 void add_replay_commands(result::Result& result, const std::string& trace_path,
-                         const suite::Settings& settings);
+                         const scenario::Settings& settings);
 
 // Saves the traces of one command.
 class TraceFiles {
@@ -29,12 +29,12 @@ class TraceFiles {
 
   // Call it for each run that has a trace. With -o FILE it saves the first to FILE and the others
   // to FILE.1, FILE.2 and so on, and returns the name.
-  std::optional<std::string> recorded(const suite::Run& run);
+  std::optional<std::string> recorded(const scenario::Run& run);
 
   // Makes the findings of the newest run replayable. If its trace is in no file yet, it goes to the
   // cache, $XDG_CACHE_HOME/walcrash, from which the oldest traces of earlier commands are removed.
-  void make_replayable(const suite::Run& run, result::Result& result,
-                       const suite::Settings& settings);
+  void make_replayable(const scenario::Run& run, result::Result& result,
+                       const scenario::Settings& settings);
 
  private:
   std::string keep_in_cache(const trace::Trace& trace);

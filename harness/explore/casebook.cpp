@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
-#include "walcrash/explore/finding.h"
-#include "walcrash/explore/repair.h"
-#include "walcrash/explore/shrink.h"
+#include "walcrash/findings/finding.h"
+#include "walcrash/findings/repair.h"
+#include "walcrash/findings/shrink.h"
 
 namespace walcrash::explore {
 namespace {
@@ -23,26 +23,27 @@ bool is_new(const result::Finding& finding) {
 
 }  // namespace
 
-void Casebook::file(Inquiry& inquiry, const Failures& failures, unsigned pass) {
-  const Explainer explainer(session_->story(), *model_, inquiry.effects());
+void Casebook::file(search::SearchContext& inquiry, const search::Failures& failures,
+                    unsigned pass) {
+  const findings::Explainer explainer(session_->story(), *model_, inquiry.effects());
   // Causes as they were before shrinking, where the finding fails the proof whatever else is met.
   std::map<Occasion, std::size_t> shrunk_to;
-  for (const Case& failure : failures.cases) {
-    const std::string raw = full_cause(inquiry, explainer, failure);
+  for (const search::Case& failure : failures.cases) {
+    const std::string raw = findings::full_cause(inquiry, explainer, failure);
     const Occasion occasion{raw, options_->accepts ? failure.point.events : 0};
     if (const auto known = shrunk_to.find(occasion); known != shrunk_to.end()) {
       ++findings_[known->second].occurrences;
       continue;
     }
     if (std::ranges::count_if(findings_, is_new) >= std::ptrdiff_t{kMaxNewFindings}) return;
-    const Case smallest = shrink(inquiry, failure);
-    const std::string cause = full_cause(inquiry, explainer, smallest);
+    const search::Case smallest = findings::shrink(inquiry, failure);
+    const std::string cause = findings::full_cause(inquiry, explainer, smallest);
     const auto [entry, added] = by_cause_.try_emplace(cause, findings_.size());
     // What `accepts` knows at one crash point may be another fault at the next.
     const bool untested = options_->accepts && tested_.emplace(cause, smallest.point.events).second;
     std::optional<result::Finding> finding;
     if (added || (untested && !is_new(findings_[entry->second]))) {
-      finding = confirm(inquiry, explainer, session_->checks, smallest);
+      finding = findings::confirm(inquiry, explainer, session_->checks, smallest);
       finding->stage = {pass, failures.losses};
       finding->accepted = accepted(*finding);
     }
@@ -60,7 +61,8 @@ void Casebook::file(Inquiry& inquiry, const Failures& failures, unsigned pass) {
   }
 }
 
-void Casebook::file_new(Inquiry& inquiry, const Failures& failures, unsigned pass) {
+void Casebook::file_new(search::SearchContext& inquiry, const search::Failures& failures,
+                        unsigned pass) {
   std::vector<std::uint64_t> counts;
   counts.reserve(findings_.size());
   for (const result::Finding& finding : findings_) counts.push_back(finding.occurrences);
@@ -68,23 +70,23 @@ void Casebook::file_new(Inquiry& inquiry, const Failures& failures, unsigned pas
   for (std::size_t i = 0; i < counts.size(); ++i) findings_[i].occurrences = counts[i];
 }
 
-bool Casebook::repair(const Inquiry& met_in, const Plan& plan) {
+bool Casebook::repair(const search::SearchContext& met_in, const search::Plan& plan) {
   auto waiting = std::exchange(unrepaired_, {});
   if (waiting.empty()) return false;
-  Inquiry inquiry = {{met_in.states.shared_effects(), met_in.states.workers()},
-                     met_in.answers,
-                     met_in.judge,
-                     met_in.deadline};
+  search::SearchContext inquiry = {{met_in.states.shared_effects(), met_in.states.workers()},
+                                   met_in.answers,
+                                   met_in.judge,
+                                   met_in.deadline};
   if (closed()) {
     waiting.resize(std::min(waiting.size(), kMaxRepairsAtOnce));
     inquiry.deadline = inquiry.deadline.or_sooner(Deadline::after(kRepairSeconds + age_.seconds()));
   }
-  const Explainer explainer(session_->story(), *model_, inquiry.effects());
+  const findings::Explainer explainer(session_->story(), *model_, inquiry.effects());
   const std::size_t before = repairs_.size();
   for (const auto& [number, failing] : waiting) {
-    std::optional<TriedRepair> tried;
+    std::optional<findings::TriedRepair> tried;
     try {
-      tried = find_repair(inquiry, explainer, failing, plan, repairs_);
+      tried = findings::find_repair(inquiry, explainer, failing, plan, repairs_);
     } catch (const Error& error) {
       // A trial meets states that the search did not, and a recovery may hang on one. That takes
       // nothing from a finding that was confirmed.

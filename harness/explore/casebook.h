@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "walcrash/explore/proof.h"
-#include "walcrash/explore/search.h"
+#include "walcrash/search/search.h"
 
 namespace walcrash::explore {
 
@@ -17,11 +17,11 @@ class Casebook {
       : session_(&session), model_(&model), options_(&options) {}
 
   // Files the failures that a search met in pass number `pass`.
-  void file(Inquiry& inquiry, const Failures& failures, unsigned pass);
+  void file(search::SearchContext& inquiry, const search::Failures& failures, unsigned pass);
   // The same for failures that may have been filed before: known findings are not counted again.
-  void file_new(Inquiry& inquiry, const Failures& failures, unsigned pass);
+  void file_new(search::SearchContext& inquiry, const search::Failures& failures, unsigned pass);
   // Tries to repair the findings since the last call. Returns whether `repairs` grew.
-  bool repair(const Inquiry& met_in, const Plan& plan);
+  bool repair(const search::SearchContext& met_in, const search::Plan& plan);
 
   // Whether the search has found what it was asked to stop at.
   bool closed() const;
@@ -40,7 +40,7 @@ class Casebook {
   std::vector<result::Finding> findings_;
   std::map<std::string, std::size_t> by_cause_;
   std::set<Occasion> tested_;  // those that Options::accepts has seen
-  std::vector<std::pair<std::size_t, Case>> unrepaired_;
+  std::vector<std::pair<std::size_t, search::Case>> unrepaired_;
   std::vector<sim::AddedSync> repairs_;
   Stopwatch age_;
 };

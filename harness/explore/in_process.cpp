@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "walcrash/sim/fake_fs.h"
+#include "walcrash/sim/fake/fake_fs.h"
 
 namespace walcrash::explore {
 namespace {
@@ -20,11 +20,11 @@ class StatePromises final : public Promises {
   sim::View* state_;
 };
 
-class InProcessChecker final : public Checker {
+class InProcessChecker final : public search::Checker {
  public:
   explicit InProcessChecker(CheckList checks) : checks_(std::move(checks)) {}
 
-  Answer run(std::size_t check, sim::View& state, Deadline /*deadline*/) override {
+  search::Answer run(std::size_t check, sim::View& state, Deadline /*deadline*/) override {
     sim::FakeFs fs(&state);
     Complaint complaint = ask(check, fs, state);
     if (!complaint) return {};
@@ -56,8 +56,8 @@ class InProcessChecker final : public Checker {
 
 }  // namespace
 
-Checks in_process_checks(std::vector<InProcessCheck> checks) {
-  Checks out;
+search::Checks in_process_checks(std::vector<InProcessCheck> checks) {
+  search::Checks out;
   for (const InProcessCheck& check : checks) out.names.push_back(check.name);
   out.make_checker = [all = std::make_shared<const std::vector<InProcessCheck>>(
                           std::move(checks))] { return std::make_unique<InProcessChecker>(all); };

@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/explore/checker.h"
+#include "walcrash/search/checker.h"
 #include "walcrash/sim/fs.h"
-#include "walcrash/sim/states.h"
+#include "walcrash/sim/state/states.h"
 #include "walcrash/trace/fault.h"
 
 namespace walcrash::explore {
@@ -41,7 +41,7 @@ struct InProcessCheck {
 };
 
 // Each check is explored on its own, so many small ones cost less than one that reads everything.
-Checks in_process_checks(std::vector<InProcessCheck> checks);
+search::Checks in_process_checks(std::vector<InProcessCheck> checks);
 
 // Runs `set_up` in an empty directory, takes what it leaves as durable, and records `workload` from
 // there. Returning counts as a successful exit, unless a fault hit a call: then only marks are

@@ -7,17 +7,17 @@
 
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
-#include "walcrash/explore/allowance.h"
 #include "walcrash/explore/casebook.h"
-#include "walcrash/explore/distrust.h"
 #include "walcrash/explore/second_crash.h"
 #include "walcrash/explore/shortfall.h"
+#include "walcrash/search/checker_validation.h"
+#include "walcrash/search/run_budget.h"
 #include "walcrash/trace/file.h"
 
 namespace walcrash::explore {
 namespace {
 
-using End = Coverage::End;
+using End = search::Coverage::End;
 
 constexpr std::uint32_t kFineSector = 512;
 constexpr unsigned kFineLosses = 2;
@@ -39,7 +39,7 @@ class Proof {
     const std::uint64_t runs_before = session_->answers.runs();
     try {
       run_passes();
-    } catch (const OutOfTime&) {
+    } catch (const search::OutOfTime&) {
       limit({"The time ran out before the search was done."});
     }
     result_.checker_runs += session_->answers.runs() - runs_before;
@@ -78,36 +78,36 @@ class Proof {
 
   // These two return whether to go on with the next pass.
   bool prove_one_crash() {
-    Inquiry inquiry = inquire(session_->answers, result_.scope.sector);
-    const Checks& checks = session_->checks;
+    search::SearchContext inquiry = inquire(session_->answers, result_.scope.sector);
+    const search::Checks& checks = session_->checks;
     // A checker's first run puts the whole directory on disk, which is no part of the search.
     const Stopwatch setting_up;
-    require_repeatable_start(inquiry, checks.names.front());
+    search::require_repeatable_start(inquiry, checks.names.front());
     result_.seconds -= setting_up.seconds();
-    require_good_start(inquiry, checks.names);
+    search::require_good_start(inquiry, checks.names);
     if (!session_->judge) {
-      session_->judge = checks.observe
-                            ? Judge(session_->answers, inquiry.states.shared_effects(),
-                                    checks.allow_rollback, options_->jobs, options_->deadline)
-                            : Judge();
+      session_->judge =
+          checks.observe ? search::Judge(session_->answers, inquiry.states.shared_effects(),
+                                         checks.allow_rollback, options_->jobs, options_->deadline)
+                         : search::Judge();
     }
     inquiry.judge = &*session_->judge;
-    const Coverage coverage = pass(inquiry, plan("searching"));
+    const search::Coverage coverage = pass(inquiry, plan("searching"));
     result_.crash_points = coverage.crash_points;
     const bool go_on = conclude(inquiry, coverage);
     if (coverage.end != End::kOutOfTime && checks.spot_check && options_->prune) {
-      spot_check(inquiry, checks.names);
+      search::spot_check(inquiry, checks.names);
     }
     return go_on;
   }
 
   bool prove_two_crashes() {
     SecondCrash second(*model_, result_.scope.sector, options_->bound);
-    Answers answers(session_->checks.names.size(), [&](const Question& question) {
+    search::Answers answers(session_->checks.names.size(), [&](const search::Question& question) {
       return second.run(session_->checker(question.worker), question);
     });
-    Inquiry inquiry = inquire(answers, result_.scope.sector);
-    const Coverage coverage = pass(inquiry, plan("crashing the recovery"));
+    search::SearchContext inquiry = inquire(answers, result_.scope.sector);
+    const search::Coverage coverage = pass(inquiry, plan("crashing the recovery"));
     result_.checker_runs += answers.runs() + second.runs();
     result_.scope.notes.push_back(fmt::format(
         "Each recovery was crashed in turn, with tears at {} bytes.", result_.scope.sector));
@@ -117,21 +117,22 @@ class Proof {
 
   // No part of the proof: what it does not reach is a note, not a limit.
   void try_fine_tears() {
-    Inquiry inquiry = inquire(session_->answers, kFineSector);
-    Plan fine = plan("tearing at 512 bytes");
+    search::SearchContext inquiry = inquire(session_->answers, kFineSector);
+    search::Plan fine = plan("tearing at 512 bytes");
     fine.bound = std::min(options_->bound.value_or(kFineLosses), kFineLosses);
     fine.both_ends = false;
-    const Coverage coverage = pass(inquiry, fine);
+    const search::Coverage coverage = pass(inquiry, fine);
     if (coverage.end != End::kStopped) result_.scope.notes.push_back(fine_tears_note(coverage));
   }
 
-  Inquiry inquire(Answers& answers, std::uint32_t sector) {
+  search::SearchContext inquire(search::Answers& answers, std::uint32_t sector) {
     // Shards must split the same classes, and each may have met other findings.
     if (options_->shard) return inquire(answers, sector, {});
     return inquire(answers, sector, casebook_.repairs());
   }
 
-  Inquiry inquire(Answers& answers, std::uint32_t sector, std::vector<sim::AddedSync> repairs) {
+  search::SearchContext inquire(search::Answers& answers, std::uint32_t sector,
+                                std::vector<sim::AddedSync> repairs) {
     const sim::Variant variant{sector, std::move(repairs), options_->dropped_syncs};
     return {{sim::derive_effects(session_->catalog, *model_, variant), options_->jobs},
             &answers,
@@ -140,11 +141,12 @@ class Proof {
             options_->prune};
   }
 
-  Plan plan(std::string_view phase) {
-    Plan plan{
+  search::Plan plan(std::string_view phase) {
+    search::Plan plan{
         .bound = options_->bound, .from_event = options_->from_event, .shard = options_->shard};
     if (!options_->progress) return plan;
-    plan.on_class = [this, phase](const Frontier& frontier, const Class&, const sim::Choice&) {
+    plan.on_class = [this, phase](const search::Frontier& frontier, const search::Class&,
+                                  const sim::StateClass&) {
       const std::unique_lock lock(progress_mutex_, std::try_to_lock);
       if (!lock) return;
       options_->progress({model_->name, phase, frontier.departures(), session_->answers.runs(),
@@ -155,15 +157,15 @@ class Proof {
 
   // Searches until the casebook is closed. Whenever a finding gets a repair, it starts again with
   // that in place, at the cost of look-ups alone.
-  Coverage pass(Inquiry& inquiry, Plan plan) {
-    plan.on_failures = [&](const Failures& failures) {
+  search::Coverage pass(search::SearchContext& inquiry, search::Plan plan) {
+    plan.on_failures = [&](const search::Failures& failures) {
       aside([&] { casebook_.file(inquiry, failures, passes_); });
       return !casebook_.closed() && (options_->shard || !casebook_.awaits_repair());
     };
     while (true) {
-      Coverage coverage = search(inquiry, plan);
+      search::Coverage coverage = search::search(inquiry, plan);
       result_.classes += coverage.classes;
-      Plan trial = plan;
+      search::Plan trial = plan;
       trial.on_class = this->plan("trying repairs").on_class;
       bool repaired = false;
       aside([&] { repaired = casebook_.repair(inquiry, trial); });
@@ -181,26 +183,28 @@ class Proof {
   }
 
   // The program does not make a repair's sync, which may mend other faults than its finding.
-  void look_behind_repairs(const Inquiry& repaired, const Plan& plan) {
-    Inquiry inquiry = inquire(*repaired.answers, repaired.effects().variant.sector, {});
-    const Allowance allowance(*inquiry.answers, Allowance::kLossesInFull);
-    Plan again = plan;
-    again.on_failures = [&](const Failures& failures) {
+  void look_behind_repairs(const search::SearchContext& repaired, const search::Plan& plan) {
+    search::SearchContext inquiry =
+        inquire(*repaired.answers, repaired.effects().variant.sector, {});
+    const search::RunBudget allowance(*inquiry.answers, search::RunBudget::kLossesInFull);
+    search::Plan again = plan;
+    again.on_failures = [&](const search::Failures& failures) {
       aside([&] { casebook_.file_new(inquiry, failures, passes_); });
       return !casebook_.closed();
     };
-    again.on_class = [&](const Frontier& frontier, const Class& which, const sim::Choice& choice) {
+    again.on_class = [&](const search::Frontier& frontier, const search::Class& which,
+                         const sim::StateClass& choice) {
       if (plan.on_class) plan.on_class(frontier, which, choice);
       allowance.enforce(frontier);
     };
-    const Coverage coverage = search(inquiry, again);
+    const search::Coverage coverage = search::search(inquiry, again);
     result_.classes += coverage.classes;
     aside([&] { casebook_.repair(inquiry, plan); });
     if (coverage.end != End::kOutOfTime) return;
     result_.scope.notes.push_back(unrepaired_note(coverage, inquiry.effects().variant.sector));
   }
 
-  bool conclude(const Inquiry& inquiry, const Coverage& coverage) {
+  bool conclude(const search::SearchContext& inquiry, const search::Coverage& coverage) {
     if (coverage.end == End::kStopped) return false;
     limit(inquiry.effects().limits);
     if (coverage.end != End::kComplete || coverage.skipped_states) {
@@ -226,7 +230,7 @@ class Proof {
   }
 
   std::uint64_t work_digest() const {
-    const Checks& checks = session_->checks;
+    const search::Checks& checks = session_->checks;
     std::uint64_t digest = hash_bytes(
         fmt::format("{} {} {} {} {} {} {} {}", model_->name, checks.observe, checks.allow_rollback,
                     options_->sector.value_or(0), options_->bound.value_or(-1), options_->prune,

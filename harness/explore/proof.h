@@ -3,32 +3,32 @@
 
 #include <functional>
 
-#include "walcrash/explore/inquiry.h"
 #include "walcrash/explore/prover.h"
-#include "walcrash/explore/story.h"
+#include "walcrash/findings/trace_description.h"
+#include "walcrash/search/context.h"
 
 namespace walcrash::explore {
 
 // What all the proofs of one trace share.
 class Prover::Session {
  public:
-  Session(sim::TracePtr trace, Checks to_run);
+  Session(sim::TracePtr trace, search::Checks to_run);
 
   // Makes room for this many workers. Not while any is at work.
   void hire(unsigned workers);
-  Checker& checker(unsigned worker);
+  search::Checker& checker(unsigned worker);
   // Made when first needed, which a proof never does.
-  const Story& story();
+  const findings::TraceDescription& story();
 
-  Checks checks;
+  search::Checks checks;
   sim::CatalogPtr catalog;
   result::Scope scope;
-  Answers answers;
-  std::optional<Judge> judge;
+  search::Answers answers;
+  std::optional<search::Judge> judge;
 
  private:
-  std::vector<std::unique_ptr<Checker>> checkers_;
-  std::optional<Story> story_;
+  std::vector<std::unique_ptr<search::Checker>> checkers_;
+  std::optional<findings::TraceDescription> story_;
 };
 
 result::Result prove(Prover::Session& session, const model::Model& model, const Options& options);

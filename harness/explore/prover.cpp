@@ -5,12 +5,12 @@
 
 namespace walcrash::explore {
 
-Prover::Session::Session(sim::TracePtr trace, Checks to_run)
+Prover::Session::Session(sim::TracePtr trace, search::Checks to_run)
     : checks(std::move(to_run)),
       catalog(std::make_shared<sim::Catalog>(std::move(trace))),
-      scope(scope_of(*catalog->trace)),
-      answers(checks.names.size(), [this](const Question& question) {
-        return Outcome{ending_of(
+      scope(findings::scope_of(*catalog->trace)),
+      answers(checks.names.size(), [this](const search::Question& question) {
+        return search::Outcome{search::ending_of(
             checker(question.worker).run(question.check, question.state->view, question.deadline))};
       }) {
   if (checks.names.empty()) fail("there is no check to run");
@@ -20,17 +20,17 @@ void Prover::Session::hire(unsigned workers) {
   checkers_.resize(std::max<std::size_t>({checkers_.size(), workers, 1}));
 }
 
-Checker& Prover::Session::checker(unsigned worker) {
+search::Checker& Prover::Session::checker(unsigned worker) {
   if (!checkers_[worker]) checkers_[worker] = checks.make_checker();
   return *checkers_[worker];
 }
 
-const Story& Prover::Session::story() {
+const findings::TraceDescription& Prover::Session::story() {
   if (!story_) story_.emplace(*catalog->trace);
   return *story_;
 }
 
-Prover::Prover(sim::TracePtr trace, Checks checks)
+Prover::Prover(sim::TracePtr trace, search::Checks checks)
     : session_(std::make_unique<Session>(std::move(trace), std::move(checks))) {}
 
 Prover::~Prover() = default;

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/explore/checker.h"
 #include "walcrash/model/model.h"
 #include "walcrash/result/result.h"
-#include "walcrash/sim/states.h"
+#include "walcrash/search/checker.h"
+#include "walcrash/sim/state/states.h"
 
 namespace walcrash::explore {
 
@@ -53,7 +53,7 @@ struct Options {
 // sync dropped, runs a checker only on states that it has not seen.
 class Prover {
  public:
-  Prover(sim::TracePtr trace, Checks checks);
+  Prover(sim::TracePtr trace, search::Checks checks);
   Prover(const Prover&) = delete;
   Prover& operator=(const Prover&) = delete;
   ~Prover();

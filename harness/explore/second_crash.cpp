@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "walcrash/base/overloaded.h"
-#include "walcrash/explore/explain.h"
 #include "walcrash/explore/relay_view.h"
-#include "walcrash/explore/search.h"
+#include "walcrash/findings/explain.h"
+#include "walcrash/search/search.h"
 #include "walcrash/trace/describe.h"
 
 namespace walcrash::explore {
@@ -54,23 +54,23 @@ void note_what_effects_depend_on(const trace::Trace& recovery, const Origins& or
   }
 }
 
-std::shared_ptr<const Recrash> explain_recrash(const model::Model& model,
-                                               const sim::Choice& choice) {
-  const Story story(choice.effects().trace());
-  const Explainer explainer(story, model, choice.effects());
-  const Case which{.point = choice.point(), .lost = choice.root_losses()};
+std::shared_ptr<const search::Recrash> explain_recrash(const model::Model& model,
+                                                       const sim::StateClass& choice) {
+  const findings::TraceDescription story(choice.effects().trace());
+  const findings::Explainer explainer(story, model, choice.effects());
+  const search::Case which{.point = choice.point(), .lost = choice.root_losses()};
   const bool at_end = which.point.events == choice.effects().trace().events.size();
-  return std::make_shared<Recrash>(
-      Recrash{.crash = at_end ? "after its last call" : story.crash(choice.effects(), which.point),
-              .cause = cause_text(explainer.cause(which)),
-              .lost = explainer.losses(which)});
+  return std::make_shared<search::Recrash>(search::Recrash{
+      .crash = at_end ? "after its last call" : story.crash(choice.effects(), which.point),
+      .cause = findings::cause_text(explainer.cause(which)),
+      .lost = explainer.losses(which)});
 }
 
 }  // namespace
 
-Outcome SecondCrash::run(Checker& checker, const Question& question) {
+search::Outcome SecondCrash::run(search::Checker& checker, const search::Question& question) {
   sim::MemberView& first = question.state->view;
-  Outcome outcome{ending_of(checker.run(question.check, first, question.deadline))};
+  search::Outcome outcome{search::ending_of(checker.run(question.check, first, question.deadline))};
   if (!outcome.first.ok) return outcome;
 
   const auto recovery =
@@ -83,28 +83,29 @@ Outcome SecondCrash::run(Checker& checker, const Question& question) {
   const Origins origins = find_origins(*recovery, first);
   note_what_effects_depend_on(*recovery, origins, *model_, first);
 
-  Answers answers(1, [&](const Question& second) {
+  search::Answers answers(1, [&](const search::Question& second) {
     RelayView unnoted(second.state->unnoted, first.unnoted(), origins, nullptr);
     RelayView view(second.state->view, first, origins, &unnoted);
-    Ending ending = ending_of(checker.run(question.check, view, second.deadline));
+    search::Ending ending = search::ending_of(checker.run(question.check, view, second.deadline));
     ++runs_;
-    const auto same = [&](const Ending& other) { return ending.same_as(other); };
+    const auto same = [&](const search::Ending& other) { return ending.same_as(other); };
     if (!same(outcome.first) && std::ranges::none_of(outcome.after_second_crash, same)) {
       ending.recrash = explain_recrash(*model_, second.state->choice);
       outcome.after_second_crash.push_back(ending);
     }
-    return Outcome{ending};
+    return search::Outcome{ending};
   });
   const auto effects =
       sim::derive_effects(std::make_shared<sim::Catalog>(recovery), *model_, {.sector = sector_});
-  const Judge judge;
-  Inquiry inquiry{{effects, 1}, &answers, &judge, question.deadline};
-  const Coverage coverage = search(
-      inquiry,
-      {.bound = bound_, .both_ends = false, .on_failures = [](const Failures&) { return false; }});
-  if (coverage.end == Coverage::End::kOutOfTime) throw OutOfTime();
+  const search::Judge judge;
+  search::SearchContext inquiry{{effects, 1}, &answers, &judge, question.deadline};
+  const search::Coverage coverage = search::search(
+      inquiry, {.bound = bound_, .both_ends = false, .on_failures = [](const search::Failures&) {
+                  return false;
+                }});
+  if (coverage.end == search::Coverage::End::kOutOfTime) throw search::OutOfTime();
   add_limits(effects->limits);
-  if (coverage.end == Coverage::End::kBound || coverage.skipped_states) {
+  if (coverage.end == search::Coverage::End::kBound || coverage.skipped_states) {
     add_limits({"Not every crash state of the recovery was tried."});
   }
   return outcome;

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/explore/answers.h"
 #include "walcrash/model/model.h"
+#include "walcrash/search/answers.h"
 
 namespace walcrash::explore {
 
@@ -20,7 +20,7 @@ class SecondCrash {
 
   // The outcome of the first recovery and of every second one. All that they depend on in the
   // question's state is noted there.
-  Outcome run(Checker& checker, const Question& question);
+  search::Outcome run(search::Checker& checker, const search::Question& question);
 
   // Why not every second crash was covered.
   std::vector<std::string> limits();

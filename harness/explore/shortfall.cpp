@@ -9,11 +9,11 @@
 namespace walcrash::explore {
 namespace {
 
-using End = Coverage::End;
+using End = search::Coverage::End;
 
 constexpr std::size_t kMaxFilesNamed = 3;
 
-std::string finished(const Coverage& coverage) {
+std::string finished(const search::Coverage& coverage) {
   if (coverage.losses_below == 0) return "not even the states without a loss were all tried";
   std::string text =
       "all states with up to " + counted(coverage.losses_below - 1, "loss", "losses");
@@ -23,7 +23,7 @@ std::string finished(const Coverage& coverage) {
   return text + " were tried";
 }
 
-std::string multipliers(const Coverage& coverage, const Story& story) {
+std::string multipliers(const search::Coverage& coverage, const findings::TraceDescription& story) {
   std::vector<std::pair<std::uint64_t, sim::InodeId>> ranked;
   ranked.reserve(coverage.waiting_by_inode.size());
   for (const auto& [inode, count] : coverage.waiting_by_inode) ranked.emplace_back(count, inode);
@@ -40,7 +40,8 @@ std::string multipliers(const Coverage& coverage, const Story& story) {
 
 }  // namespace
 
-std::vector<std::string> shortfall(const Coverage& coverage, const Story& story) {
+std::vector<std::string> shortfall(const search::Coverage& coverage,
+                                   const findings::TraceDescription& story) {
   std::vector<std::string> sentences;
   if (coverage.end != End::kComplete) {
     sentences.push_back(fmt::format(
@@ -57,13 +58,13 @@ std::vector<std::string> shortfall(const Coverage& coverage, const Story& story)
   return sentences;
 }
 
-std::string unrepaired_note(const Coverage& coverage, std::uint32_t sector) {
+std::string unrepaired_note(const search::Coverage& coverage, std::uint32_t sector) {
   return fmt::format(
       "The search went on with the repairs in place. Without them, and with tears at {} bytes, {}.",
       sector, finished(coverage));
 }
 
-std::string fine_tears_note(const Coverage& coverage) {
+std::string fine_tears_note(const search::Coverage& coverage) {
   if (coverage.end == End::kComplete && !coverage.skipped_states) {
     return "With tears at 512 bytes, all states were tried too.";
   }

@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "walcrash/base/hash.h"
-#include "walcrash/record/machine.h"
+#include "walcrash/tracer/machine.h"
 
 namespace walcrash::record {
 namespace {
@@ -50,12 +50,13 @@ std::optional<FrameRule> read_rule(Dwfl_Module* module, std::uint64_t address,
   Dwarf_Op* ops = nullptr;
   std::size_t count = 0;
   if (dwarf_frame_cfa(found, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_bregx ||
-      (ops->number != kDwarfFramePointer && ops->number != kDwarfStackPointer)) {
+      (ops->number != tracer::kDwarfFramePointer && ops->number != tracer::kDwarfStackPointer)) {
     return std::nullopt;
   }
-  return FrameRule{ops->number == kDwarfFramePointer, static_cast<std::int64_t>(ops->number2),
+  return FrameRule{ops->number == tracer::kDwarfFramePointer,
+                   static_cast<std::int64_t>(ops->number2),
                    saved_at(found, dwarf_frame_info(found, nullptr, nullptr, nullptr)),
-                   saved_at(found, kDwarfFramePointer)};
+                   saved_at(found, tracer::kDwarfFramePointer)};
 }
 
 Dwarf_Word attribute(Dwarf_Die& die, unsigned name) {

@@ -6,14 +6,14 @@
 #include <optional>
 #include <unordered_map>
 
-#include "walcrash/record/resolve.h"
+#include "walcrash/tracer/resolve.h"
 
 namespace walcrash::record {
 
 struct Descriptor {
-  Tracee owner;
+  tracer::Tracee owner;
   int number = -1;
-  Handle file;          // none for a bad descriptor
+  tracer::Handle file;  // none for a bad descriptor
   bool shared = false;  // `file.fd` is the tracee's own open file, with its position and flags
 
   // Both are 0 if the tracee is gone.
@@ -24,11 +24,11 @@ struct Descriptor {
 class Descriptors {
  public:
   // Shared where the system allows pidfd_getfd, and else found through /proc.
-  Descriptor get(const Tracee& tracee, int number);
+  Descriptor get(const tracer::Tracee& tracee, int number);
   void forget(pid_t tid) { pidfds_.erase(tid); }
 
  private:
-  int pidfd(const Tracee& tracee);
+  int pidfd(const tracer::Tracee& tracee);
 
   std::unordered_map<pid_t, Fd> pidfds_;  // by thread; none where it cannot be had
 };

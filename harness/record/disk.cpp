@@ -49,11 +49,11 @@ std::vector<Range> differences(std::string_view real, std::string_view expected)
 
 }  // namespace
 
-Fd open_for_reading(const Handle& file) {
+Fd open_for_reading(const tracer::Handle& file) {
   return Fd(::open(file.link().c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-struct stat status_now(const Handle& file) {
+struct stat status_now(const tracer::Handle& file) {
   struct stat status{};
   if (::fstat(file.fd.get(), &status) != 0) fail_errno("cannot examine a file of the workload");
   return status;
@@ -63,7 +63,7 @@ trace::Permissions permissions_of(const struct stat& status) {
   return {status.st_mode & ALLPERMS, status.st_uid, status.st_gid};
 }
 
-std::vector<std::string> list_directory(const Handle& directory, std::string_view what) {
+std::vector<std::string> list_directory(const tracer::Handle& directory, std::string_view what) {
   const Fd fd = open_for_reading(directory);
   if (!fd) fail_errno("cannot list {}", what);
   std::vector<std::string> names;
@@ -85,7 +85,7 @@ std::string child_path(std::string_view directory, std::string_view name) {
   return directory == "." ? std::string(name) : fmt::format("{}/{}", directory, name);
 }
 
-trace::Inode inode_of(const Handle& file, std::string_view what) {
+trace::Inode inode_of(const tracer::Handle& file, std::string_view what) {
   trace::Inode inode{.permissions = permissions_of(file.status)};
   const mode_t mode = file.status.st_mode;
   if (S_ISDIR(mode)) {

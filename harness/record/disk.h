@@ -7,23 +7,23 @@
 #include <string_view>
 #include <vector>
 
-#include "walcrash/record/resolve.h"
 #include "walcrash/trace/tree.h"
+#include "walcrash/tracer/resolve.h"
 
 namespace walcrash::record {
 
 // None if we may not read it; errno says why.
-Fd open_for_reading(const Handle& file);
-struct stat status_now(const Handle& file);
+Fd open_for_reading(const tracer::Handle& file);
+struct stat status_now(const tracer::Handle& file);
 trace::Permissions permissions_of(const struct stat& status);
 
 // Sorted, without "." and "..".
-std::vector<std::string> list_directory(const Handle& directory, std::string_view what);
+std::vector<std::string> list_directory(const tracer::Handle& directory, std::string_view what);
 // "a" and "b" give "a/b"; "." and "b" give "b".
 std::string child_path(std::string_view directory, std::string_view name);
 
 // Its type, permissions and target, without data or entries. Refuses a device.
-trace::Inode inode_of(const Handle& file, std::string_view what);
+trace::Inode inode_of(const tracer::Handle& file, std::string_view what);
 
 // The parts of the first `size` bytes that are not holes, in order.
 std::vector<trace::Range> data_ranges(int fd, std::uint64_t size);

@@ -19,7 +19,7 @@ using trace::InodeId;
 constexpr int kWriteZeroes = 0x80;  // FALLOC_FL_WRITE_ZEROES, since Linux 6.17
 constexpr int kZeroing = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE | kWriteZeroes;
 
-void catch_up(HeldCall& call, InodeId inode, const Handle& file) {
+void catch_up(HeldCall& call, InodeId inode, const tracer::Handle& file) {
   const Fd reader = open_for_reading(file);
   if (!reader) fail_errno("cannot read {}", call.journal().tree().path(inode));
   call.journal().catch_up(call.origin(), inode, reader.get());
@@ -44,7 +44,7 @@ bool may_change(unsigned request) {
 }  // namespace
 
 void on_truncate(HeldCall& call) {
-  const Handle file = call.first().file;
+  const tracer::Handle file = call.first().file;
   const std::optional<InodeId> inode = call.journal().find(file);
   if (inode && !call.admit(Family::kTruncate, *inode)) return;
   if (call.run().value_or(0) < 0 || !inode || !S_ISREG(file.status.st_mode)) return;
@@ -55,13 +55,13 @@ void on_truncate(HeldCall& call) {
 }
 
 void on_fallocate(HeldCall& call) {
-  const Handle file = call.descriptor(Arg::kFd).file;
+  const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
   const std::optional<InodeId> inode = call.journal().find(file);
   if (!inode || !S_ISREG(file.status.st_mode) || !call.admit(Family::kFallocate, *inode)) return;
   const std::string path = call.journal().tree().path(*inode);
-  const int mode = call.args().integer(Arg::kFlags);
-  const std::uint64_t offset = call.args()[Arg::kOffset];
-  const trace::Range range{offset, offset + call.args()[Arg::kLength]};
+  const int mode = call.args().integer(tracer::Arg::kFlags);
+  const std::uint64_t offset = call.args()[tracer::Arg::kOffset];
+  const trace::Range range{offset, offset + call.args()[tracer::Arg::kLength]};
   if (range.empty() || range.end > trace::Range::kNoEnd) return;
   const bool frees = (mode & FALLOC_FL_PUNCH_HOLE) != 0;
   Space& space = call.session().space;
@@ -86,17 +86,18 @@ void on_fallocate(HeldCall& call) {
 }
 
 void on_chmod(HeldCall& call) {
-  const Handle file = call.first().file;
+  const tracer::Handle file = call.first().file;
   const std::optional<InodeId> inode = call.journal().find(file);
-  if (inode && call.args().op() == Op::kChmod && !call.admit(Family::kChmod, *inode)) return;
+  if (inode && call.args().op() == tracer::Op::kChmod && !call.admit(Family::kChmod, *inode))
+    return;
   call.run();
   if (inode) call.log_permissions(*inode, file);
 }
 
 void on_ioctl(HeldCall& call) {
-  const auto request = static_cast<unsigned>(call.args()[Arg::kRequest]);
+  const auto request = static_cast<unsigned>(call.args()[tracer::Arg::kRequest]);
   if (!may_change(request)) return;
-  const std::optional<InodeId> inode = call.journal().find(call.descriptor(Arg::kFd).file);
+  const std::optional<InodeId> inode = call.journal().find(call.descriptor(tracer::Arg::kFd).file);
   if (!inode) return;
   // Many filesystems cannot clone, so programs are ready to copy instead.
   if (request == FICLONE || request == FICLONERANGE) return call.answer(-EOPNOTSUPP);
@@ -107,7 +108,8 @@ void on_ioctl(HeldCall& call) {
 
 void on_opaque(HeldCall& call) {
   // The source of a bind mount stays the same inodes, which we follow under any name.
-  const Resolved place = call.args().has(Arg::kNewName) ? call.second() : call.first();
+  const tracer::Resolved place =
+      call.args().has(tracer::Arg::kNewName) ? call.second() : call.first();
   if (const std::optional<InodeId> inode = call.journal().find(place.file)) {
     call.refuse("acts on " + call.journal().tree().path(*inode),
                 "Do that before the run, or --ignore the path");

@@ -7,7 +7,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/disk.h"
-#include "walcrash/record/machine.h"
+#include "walcrash/tracer/machine.h"
 
 namespace walcrash::record {
 namespace {
@@ -26,17 +26,17 @@ std::optional<std::uint64_t> take_delay(std::vector<Fault>& faults) {
 
 }  // namespace
 
-Resolved HeldCall::first() const {
-  const std::optional<PathQuery> query = first_operand(tracee(), args());
-  return query ? resolve(tracee(), *query) : Resolved{};
+tracer::Resolved HeldCall::first() const {
+  const std::optional<tracer::PathQuery> query = tracer::first_operand(tracee(), args());
+  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
 }
 
-Resolved HeldCall::second() const {
-  const std::optional<PathQuery> query = second_operand(tracee(), args());
-  return query ? resolve(tracee(), *query) : Resolved{};
+tracer::Resolved HeldCall::second() const {
+  const std::optional<tracer::PathQuery> query = tracer::second_operand(tracee(), args());
+  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
 }
 
-Descriptor HeldCall::descriptor(Arg arg) const {
+Descriptor HeldCall::descriptor(tracer::Arg arg) const {
   return session_.descriptors.get(tracee(), args().integer(arg));
 }
 
@@ -45,7 +45,7 @@ const Origin& HeldCall::origin() {
   return *origin_;
 }
 
-void HeldCall::log_permissions(trace::InodeId inode, const Handle& file) {
+void HeldCall::log_permissions(trace::InodeId inode, const tracer::Handle& file) {
   const trace::Permissions now = permissions_of(status_now(file));
   if (now != journal().tree().node(inode).permissions) log(trace::SetPermissions{inode, now});
 }
@@ -122,11 +122,11 @@ void HeldCall::start() {
 }
 
 void HeldCall::answer(std::int64_t result) {
-  Tracer::set_result(tracee(), result);
+  tracer::Tracer::set_result(tracee(), result);
 }
 
 void HeldCall::repeat_later() {
-  Registers registers(tracee().tid);
+  tracer::Registers registers(tracee().tid);
   registers.repeat_call(args().call->number());
   registers.store();
   linger();
@@ -134,7 +134,8 @@ void HeldCall::repeat_later() {
 
 void HeldCall::linger() {
   constexpr double kSeconds = 0.002;
-  session_.delayed[tracee().tid] = {{Stop::Kind::kReturn, tracee()}, Deadline::after(kSeconds)};
+  session_.delayed[tracee().tid] = {{tracer::Stop::Kind::kReturn, tracee()},
+                                    Deadline::after(kSeconds)};
   held_ = false;
 }
 

@@ -16,23 +16,24 @@ namespace walcrash::record {
 class HeldCall {
  public:
   // `decided` is given for a call that was delayed: the faults that are still to hit it.
-  HeldCall(Session& session, const Stop& stop, std::optional<std::vector<trace::Fault>> decided)
+  HeldCall(Session& session, const tracer::Stop& stop,
+           std::optional<std::vector<trace::Fault>> decided)
       : session_(session), stop_(stop), decided_(std::move(decided)) {}
 
   Session& session() const { return session_; }
   Journal& journal() const { return session_.journal; }
-  const Stop& stop() const { return stop_; }
-  const Tracee& tracee() const { return stop_.tracee; }
-  const Invocation& args() const { return stop_.call; }
+  const tracer::Stop& stop() const { return stop_; }
+  const tracer::Tracee& tracee() const { return stop_.tracee; }
+  const tracer::Invocation& args() const { return stop_.call; }
 
-  Resolved first() const;
-  Resolved second() const;
-  Descriptor descriptor(Arg arg) const;
+  tracer::Resolved first() const;
+  tracer::Resolved second() const;
+  Descriptor descriptor(tracer::Arg arg) const;
 
   const Origin& origin();
   void log(const trace::Action& action) { journal().log(origin(), action); }
   // Logs the file's mode and owner if they have changed, as a write does to set-user-ID.
-  void log_permissions(trace::InodeId inode, const Handle& file);
+  void log_permissions(trace::InodeId inode, const tracer::Handle& file);
   // Ends the recording: the call, as in "moves a out of the directory", is not modelled.
   [[noreturn]] void refuse(std::string_view what, std::string_view advice) const;
 
@@ -61,7 +62,7 @@ class HeldCall {
 
  private:
   Session& session_;
-  Stop stop_;
+  tracer::Stop stop_;
   std::optional<std::vector<trace::Fault>> decided_;
   std::optional<Origin> origin_;
   std::optional<std::uint64_t> limit_;
@@ -86,6 +87,6 @@ void on_map(HeldCall& call);
 void on_protect(HeldCall& call);
 void on_remove_pages(HeldCall& call);
 void on_sync(HeldCall& call);
-void on_sync_return(Session& session, const Stop& stop);
+void on_sync_return(Session& session, const tracer::Stop& stop);
 
 }  // namespace walcrash::record

@@ -28,13 +28,13 @@ void Journal::catch_up(const Origin& origin, InodeId inode, int fd) {
   if (tree_.node(inode).size != size) log(origin, trace::Truncate{inode, size});
 }
 
-std::optional<InodeId> Journal::find(const Handle& file) const {
+std::optional<InodeId> Journal::find(const tracer::Handle& file) const {
   const auto found = file ? files_.find(file.id()) : files_.end();
   if (found == files_.end() || (found->second.nameless && file.status.st_nlink > 0)) return {};
   return found->second.inode;
 }
 
-std::optional<trace::Entry> Journal::entry(const Resolved& place) {
+std::optional<trace::Entry> Journal::entry(const tracer::Resolved& place) {
   const std::optional<InodeId> directory = find(place.directory);
   if (!directory) return std::nullopt;
   const std::string path = child_path(tree_.path(*directory), place.name);
@@ -54,13 +54,13 @@ bool Journal::ignores(const std::string& path) const {
   return matches_any(trace_.recording.ignored, path);
 }
 
-InodeId Journal::adopt(const Handle& file, const std::string& path) {
+InodeId Journal::adopt(const tracer::Handle& file, const std::string& path) {
   const InodeId inode = trace_.inodes.add(inode_of(file, path));
   files_[file.id()] = {inode, file.status.st_nlink == 0};
   return inode;
 }
 
-void Journal::recount(const Handle& file) {
+void Journal::recount(const tracer::Handle& file) {
   if (find(file)) files_.at(file.id()).nameless = status_now(file).st_nlink == 0;
 }
 

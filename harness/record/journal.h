@@ -27,24 +27,24 @@ class Journal {
   trace::Trace& trace() { return trace_; }
   const trace::Trace& trace() const { return trace_; }
   const trace::Tree& tree() const { return tree_; }
-  const Handle& root() const { return root_; }
+  const tracer::Handle& root() const { return root_; }
 
   void log(const Origin& origin, const trace::Action& action);
   // Logs whatever makes the trace's file equal to the real one, which `fd` reads.
   void catch_up(const Origin& origin, trace::InodeId inode, int fd);
 
   // The inode that a real file is, if it is followed.
-  std::optional<trace::InodeId> find(const Handle& file) const;
+  std::optional<trace::InodeId> find(const tracer::Handle& file) const;
   // The place that a path names, if it is followed. Throws if its file is not the expected one.
-  std::optional<trace::Entry> entry(const Resolved& place);
+  std::optional<trace::Entry> entry(const tracer::Resolved& place);
   bool ignores(const std::string& path) const;
 
   // Follows a file that has just been created.
-  trace::InodeId adopt(const Handle& file, const std::string& path);
+  trace::InodeId adopt(const tracer::Handle& file, const std::string& path);
   // A file that is not followed has just been created, perhaps with the number of one that was.
-  void disown(const Handle& file) { files_.erase(file.id()); }
+  void disown(const tracer::Handle& file) { files_.erase(file.id()); }
   // The file may have gained or lost a name, here or elsewhere.
-  void recount(const Handle& file);
+  void recount(const tracer::Handle& file);
 
  private:
   struct Followed {
@@ -54,8 +54,8 @@ class Journal {
 
   trace::Trace trace_;
   trace::Tree tree_;
-  Handle root_;
-  std::map<FileId, Followed> files_;
+  tracer::Handle root_;
+  std::map<tracer::FileId, Followed> files_;
 };
 
 // Throws an Error that names the first difference between the journal and the real directory.

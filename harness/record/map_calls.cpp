@@ -7,8 +7,8 @@
 namespace walcrash::record {
 
 void on_map(HeldCall& call) {
-  if ((call.args()[Arg::kFlags] & MAP_ANONYMOUS) != 0) return;
-  const Descriptor source = call.descriptor(Arg::kFd);
+  if ((call.args()[tracer::Arg::kFlags] & MAP_ANONYMOUS) != 0) return;
+  const Descriptor source = call.descriptor(tracer::Arg::kFd);
   if (!call.journal().find(source.file) || (source.flags() & O_ACCMODE) != O_RDWR) return;
   const Origin origin = call.origin();
   const std::int64_t address = call.run().value_or(-1);

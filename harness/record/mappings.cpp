@@ -14,22 +14,22 @@ constexpr std::uint64_t kCheapBytes = std::uint64_t{256} << 10U;
 constexpr std::size_t kMostIdleFiles = 128;
 constexpr std::size_t kMostNotes = 10;
 
-FileId id_of(const Mapping& mapping) {
+tracer::FileId id_of(const tracer::Mapping& mapping) {
   return {mapping.device, mapping.inode};
 }
 
-std::vector<Mapping> shared_within(const Tracee& tracee, trace::Range addresses) {
-  std::vector<Mapping> out = tracee.mappings();
-  std::erase_if(out, [&](const Mapping& mapping) {
+std::vector<tracer::Mapping> shared_within(const tracer::Tracee& tracee, trace::Range addresses) {
+  std::vector<tracer::Mapping> out = tracee.mappings();
+  std::erase_if(out, [&](const tracer::Mapping& mapping) {
     return !mapping.shared || addresses.within({mapping.begin, mapping.end}).empty();
   });
   return out;
 }
 
 // A mapping of a descriptor that is not open for writing is listed as shared, yet msync skips it.
-bool can_write_back(const Tracee& tracee, const Mapping& mapping) {
+bool can_write_back(const tracer::Tracee& tracee, const tracer::Mapping& mapping) {
   if (mapping.writable) return true;
-  const std::string details = "\n" + read_proc(tracee.proc("smaps"));
+  const std::string details = "\n" + tracer::read_proc(tracee.proc("smaps"));
   const std::size_t at =
       details.find("VmFlags:", details.find(fmt::format("\n{:08x}-", mapping.begin)));
   return at != std::string::npos && details.find(" sh ", at) < details.find('\n', at);
@@ -37,16 +37,17 @@ bool can_write_back(const Tracee& tracee, const Mapping& mapping) {
 
 }  // namespace
 
-trace::Range whole_pages(const Invocation& call) {
+trace::Range whole_pages(const tracer::Invocation& call) {
   const auto page = static_cast<std::uint64_t>(::getpagesize());
-  return {call[Arg::kAddress], (call[Arg::kAddress] + call[Arg::kLength] + page - 1) / page * page};
+  return {call[tracer::Arg::kAddress],
+          (call[tracer::Arg::kAddress] + call[tracer::Arg::kLength] + page - 1) / page * page};
 }
 
-void Mappings::add(const Tracee& tracee, std::uint64_t address, const Handle& file,
+void Mappings::add(const tracer::Tracee& tracee, std::uint64_t address, const tracer::Handle& file,
                    const Origin& origin) {
   if (files_.size() >= kMostIdleFiles) sample();
   const trace::InodeId inode = journal_.find(file).value();
-  for (const Mapping& mapping : shared_within(tracee, {address, address + 1})) {
+  for (const tracer::Mapping& mapping : shared_within(tracee, {address, address + 1})) {
     if (files_.contains(id_of(mapping))) continue;
     Fd reader = open_for_reading(file);
     if (!reader) fail_errno("cannot read {}, which is mapped", journal_.tree().path(inode));
@@ -55,8 +56,8 @@ void Mappings::add(const Tracee& tracee, std::uint64_t address, const Handle& fi
   watch(tracee, {address, address + 1}, origin);
 }
 
-void Mappings::watch(const Tracee& tracee, trace::Range addresses, const Origin& origin) {
-  for (const Mapping& mapping : shared_within(tracee, addresses)) {
+void Mappings::watch(const tracer::Tracee& tracee, trace::Range addresses, const Origin& origin) {
+  for (const tracer::Mapping& mapping : shared_within(tracee, addresses)) {
     const auto found = files_.find(id_of(mapping));
     if (found == files_.end() || !mapping.writable) continue;
     found->second.writer =
@@ -69,10 +70,11 @@ void Mappings::watch(const Tracee& tracee, trace::Range addresses, const Origin&
   }
 }
 
-std::vector<Mappings::Part> Mappings::parts(const Tracee& tracee, trace::Range addresses) const {
+std::vector<Mappings::Part> Mappings::parts(const tracer::Tracee& tracee,
+                                            trace::Range addresses) const {
   std::vector<Part> out;
   if (empty()) return out;
-  for (const Mapping& mapping : shared_within(tracee, addresses)) {
+  for (const tracer::Mapping& mapping : shared_within(tracee, addresses)) {
     const auto found = files_.find(id_of(mapping));
     if (found == files_.end() || !can_write_back(tracee, mapping)) continue;
     const trace::Range shown = addresses.within({mapping.begin, mapping.end});
@@ -86,11 +88,11 @@ void Mappings::sample() {
   const auto is_written = [](const auto& entry) { return entry.second.writer.has_value(); };
   if (files_.size() < kMostIdleFiles && std::ranges::none_of(files_, is_written)) return;
   // In this order, so that no store falls between the last sample and the end of a mapping.
-  const std::set<FileId> ended = no_longer_mapped();
+  const std::set<tracer::FileId> ended = no_longer_mapped();
   for (const auto& [id, file] : files_) {
     if (file.writer) journal_.catch_up(*file.writer, file.inode, file.reader.get());
   }
-  for (const FileId id : ended) files_.erase(id);
+  for (const tracer::FileId id : ended) files_.erase(id);
 }
 
 void Mappings::sample_if_cheap() {
@@ -101,14 +103,14 @@ void Mappings::sample_if_cheap() {
   if (bytes > 0 && bytes <= kCheapBytes) sample();
 }
 
-std::set<FileId> Mappings::no_longer_mapped() const {
-  std::set<FileId> out;
+std::set<tracer::FileId> Mappings::no_longer_mapped() const {
+  std::set<tracer::FileId> out;
   for (const auto& [id, file] : files_) out.insert(id);
   std::set<pid_t> seen;
-  for (const Tracee& tracee : tracer_.tracees()) {
+  for (const tracer::Tracee& tracee : tracer_.tracees()) {
     if (out.empty() || seen.contains(tracee.pid)) continue;
     // A thread that has ended shows nothing, though its process may go on.
-    for (const Mapping& mapping : tracee.mappings()) {
+    for (const tracer::Mapping& mapping : tracee.mappings()) {
       seen.insert(tracee.pid);
       if (mapping.shared) out.erase(id_of(mapping));
     }

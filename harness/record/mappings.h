@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "walcrash/record/journal.h"
-#include "walcrash/record/tracer.h"
+#include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
 
 // The addresses that a call on memory affects.
-trace::Range whole_pages(const Invocation& call);
+trace::Range whole_pages(const tracer::Invocation& call);
 
 class Mappings {
  public:
@@ -21,16 +21,17 @@ class Mappings {
     trace::Range range;  // of the file
   };
 
-  Mappings(Journal& journal, const Tracer& tracer) : journal_(journal), tracer_(tracer) {}
+  Mappings(Journal& journal, const tracer::Tracer& tracer) : journal_(journal), tracer_(tracer) {}
 
   bool empty() const { return files_.empty(); }
 
   // The tracee has just mapped, at `address`, a file that it has open for writing.
-  void add(const Tracee& tracee, std::uint64_t address, const Handle& file, const Origin& origin);
+  void add(const tracer::Tracee& tracee, std::uint64_t address, const tracer::Handle& file,
+           const Origin& origin);
   // Starts to sample the files that these addresses can now change, and notes the limit.
-  void watch(const Tracee& tracee, trace::Range addresses, const Origin& origin);
+  void watch(const tracer::Tracee& tracee, trace::Range addresses, const Origin& origin);
   // What these addresses show of the files, where an msync would write it back.
-  std::vector<Part> parts(const Tracee& tracee, trace::Range addresses) const;
+  std::vector<Part> parts(const tracer::Tracee& tracee, trace::Range addresses) const;
 
   // Logs the stores since the last sample.
   void sample();
@@ -44,11 +45,11 @@ class Mappings {
     std::optional<Origin> writer;  // once a mapping is writable
   };
 
-  std::set<FileId> no_longer_mapped() const;
+  std::set<tracer::FileId> no_longer_mapped() const;
 
   Journal& journal_;
-  const Tracer& tracer_;
-  std::map<FileId, File> files_;  // by the numbers that /proc/PID/maps shows
+  const tracer::Tracer& tracer_;
+  std::map<tracer::FileId, File> files_;  // by the numbers that /proc/PID/maps shows
   std::set<trace::InodeId> noted_;
 };
 

@@ -19,14 +19,15 @@ using trace::InodeId;
 constexpr std::string_view kEdgeAdvice =
     "Choose --dir and --ignore so that both names are inside, or both outside";
 
-Handle look_again(const Resolved& place) {
-  return place.directory ? Handle::open(place.directory.fd.get(), place.name, false) : Handle{};
+tracer::Handle look_again(const tracer::Resolved& place) {
+  return place.directory ? tracer::Handle::open(place.directory.fd.get(), place.name, false)
+                         : tracer::Handle{};
 }
 
 // Runs the call, and tells whether `place` has changed by it.
-bool run_changes(HeldCall& call, const Resolved& place) {
+bool run_changes(HeldCall& call, const tracer::Resolved& place) {
   if (call.run().value_or(0) < 0 || !place.directory) return false;
-  const Handle now = look_again(place);
+  const tracer::Handle now = look_again(place);
   return now && place.file ? now.id() != place.file.id() : now || place.file;
 }
 
@@ -38,11 +39,11 @@ bool admit(HeldCall& call, Family family, std::initializer_list<std::optional<En
   return paths.empty() || call.admit(family, std::move(paths));
 }
 
-void create(HeldCall& call, const Resolved& place, Family family) {
+void create(HeldCall& call, const tracer::Resolved& place, Family family) {
   Journal& journal = call.journal();
   const std::optional<Entry> entry = journal.entry(place);
   if (!admit(call, family, {entry}) || call.run().value_or(0) < 0 || place.file) return;
-  const Handle made = look_again(place);
+  const tracer::Handle made = look_again(place);
   if (!made) return;
   if (!entry) return journal.disown(made);
   const std::string path = journal.tree().path(*entry);
@@ -52,12 +53,12 @@ void create(HeldCall& call, const Resolved& place, Family family) {
   call.log(trace::Create{*entry, journal.adopt(made, path)});
 }
 
-void create_nameless(HeldCall& call, const Handle& directory) {
+void create_nameless(HeldCall& call, const tracer::Handle& directory) {
   Journal& journal = call.journal();
   const std::optional<InodeId> parent = journal.find(directory);
   if (parent && !call.admit(Family::kOpen, *parent)) return;
   const auto fd = static_cast<int>(call.run().value_or(-1));
-  const Handle made = call.session().descriptors.get(call.tracee(), fd).file;
+  const tracer::Handle made = call.session().descriptors.get(call.tracee(), fd).file;
   if (!made) return;
   if (parent) {
     journal.adopt(made, journal.tree().path(*parent));
@@ -66,7 +67,7 @@ void create_nameless(HeldCall& call, const Handle& directory) {
   }
 }
 
-void log_emptied(HeldCall& call, const Handle& file) {
+void log_emptied(HeldCall& call, const tracer::Handle& file) {
   const std::optional<InodeId> inode = call.journal().find(file);
   if (!inode || !S_ISREG(file.status.st_mode) || status_now(file).st_size != 0) return;
   call.log(trace::Truncate{*inode, 0});
@@ -74,13 +75,13 @@ void log_emptied(HeldCall& call, const Handle& file) {
   call.log_permissions(*inode, file);
 }
 
-void keep_root(HeldCall& call, const Resolved& place) {
+void keep_root(HeldCall& call, const tracer::Resolved& place) {
   if (call.journal().find(place.file) != trace::kRoot) return;
   call.refuse("moves or removes the directory under test itself", "Give its parent as --dir");
 }
 
 // A glob with a slash can match what is below a directory under one of its names only.
-void keep_ignored(HeldCall& call, const Handle& moved, const std::string& from,
+void keep_ignored(HeldCall& call, const tracer::Handle& moved, const std::string& from,
                   const std::string& to) {
   const Journal& journal = call.journal();
   if (!moved || !S_ISDIR(moved.status.st_mode) || journal.trace().recording.ignored.empty()) return;
@@ -92,17 +93,17 @@ void keep_ignored(HeldCall& call, const Handle& moved, const std::string& from,
                   kEdgeAdvice);
     }
     if (journal.ignores(after)) continue;
-    keep_ignored(call, Handle::open(moved.fd.get(), name, false), before, after);
+    keep_ignored(call, tracer::Handle::open(moved.fd.get(), name, false), before, after);
   }
 }
 
 }  // namespace
 
 void on_open(HeldCall& call) {
-  const int flags = open_flags(call.tracee(), call.args());
+  const int flags = tracer::open_flags(call.tracee(), call.args());
   const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
   if (!nameless && (flags & (O_CREAT | O_TRUNC | O_ACCMODE)) == 0) return;
-  const Resolved place = call.first();
+  const tracer::Resolved place = call.first();
   if (nameless) return create_nameless(call, place.file);
   if (!place.file) return create(call, place, Family::kOpen);
   // Opening a FIFO or a device may wait for another process.
@@ -119,17 +120,17 @@ void on_open_by_handle(HeldCall& call) {
 }
 
 void on_create(HeldCall& call) {
-  const Op op = call.args().op();
-  const Resolved place = call.first();
-  if (op == Op::kBind && !first_operand(call.tracee(), call.args())) return;
-  const Family other = op == Op::kSymlink ? Family::kSymlink : Family::kOpen;
-  create(call, place, op == Op::kMkdir ? Family::kMkdir : other);
+  const tracer::Op op = call.args().op();
+  const tracer::Resolved place = call.first();
+  if (op == tracer::Op::kBind && !tracer::first_operand(call.tracee(), call.args())) return;
+  const Family other = op == tracer::Op::kSymlink ? Family::kSymlink : Family::kOpen;
+  create(call, place, op == tracer::Op::kMkdir ? Family::kMkdir : other);
 }
 
 void on_link(HeldCall& call) {
   Journal& journal = call.journal();
-  const Resolved from = call.first();
-  const Resolved to = call.second();
+  const tracer::Resolved from = call.first();
+  const tracer::Resolved to = call.second();
   const std::optional<InodeId> inode = journal.find(from.file);
   const std::optional<Entry> entry = journal.entry(to);
   if (entry && !admit(call, Family::kLink, {journal.entry(from), entry})) return;
@@ -143,7 +144,7 @@ void on_link(HeldCall& call) {
 }
 
 void on_unlink(HeldCall& call) {
-  const Resolved place = call.first();
+  const tracer::Resolved place = call.first();
   const std::optional<Entry> entry = call.journal().entry(place);
   if (!admit(call, Family::kUnlink, {entry}) || !run_changes(call, place)) return;
   keep_root(call, place);
@@ -153,8 +154,8 @@ void on_unlink(HeldCall& call) {
 
 void on_rename(HeldCall& call) {
   Journal& journal = call.journal();
-  const Resolved from = call.first();
-  const Resolved to = call.second();
+  const tracer::Resolved from = call.first();
+  const tracer::Resolved to = call.second();
   const std::optional<Entry> source = journal.entry(from);
   const std::optional<Entry> target = journal.entry(to);
   if (!admit(call, Family::kRename, {source, target}) || !run_changes(call, to)) return;
@@ -170,7 +171,7 @@ void on_rename(HeldCall& call) {
                             old_path, new_path),
                 kEdgeAdvice);
   }
-  const std::uint64_t flags = call.args()[Arg::kFlags];
+  const std::uint64_t flags = call.args()[tracer::Arg::kFlags];
   if ((flags & RENAME_WHITEOUT) != 0) {
     call.refuse("leaves a whiteout at " + old_path, "Rename without RENAME_WHITEOUT");
   }

@@ -6,7 +6,7 @@
 #include "walcrash/base/hash.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
-#include "walcrash/record/machine.h"
+#include "walcrash/tracer/machine.h"
 
 namespace walcrash::record {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::size_t kShownFrames = 3;
 // Reads a stack a window at a time, since neighbouring frames are close.
 class Stack {
  public:
-  explicit Stack(const Tracee& tracee) : tracee_(tracee) {}
+  explicit Stack(const tracer::Tracee& tracee) : tracee_(tracee) {}
 
   // 0 if it cannot be read.
   std::uint64_t word(std::uint64_t address) {
@@ -34,7 +34,7 @@ class Stack {
   }
 
  private:
-  const Tracee& tracee_;
+  const tracer::Tracee& tracee_;
   std::array<char, 1024> window_{};
   std::uint64_t begin_ = 0;
   std::size_t size_ = 0;
@@ -46,7 +46,7 @@ std::uint64_t plus(std::uint64_t address, std::int64_t distance) {
 
 }  // namespace
 
-Origin Origins::of(const Tracee& tracee, const Invocation& call) {
+Origin Origins::of(const tracer::Tracee& tracee, const tracer::Invocation& call) {
   const auto [known, added] = processes_.try_emplace(tracee.pid);
   Process& process = known->second;
   if (added) {
@@ -79,7 +79,8 @@ void Origins::add_sources() {
   }
 }
 
-Origins::Frame Origins::locate(const Tracee& tracee, Process& process, std::uint64_t address) {
+Origins::Frame Origins::locate(const tracer::Tracee& tracee, Process& process,
+                               std::uint64_t address) {
   const auto look = [&] {
     const auto found = process.code.upper_bound(address);
     if (found == process.code.end() || address < found->second.begin) return Frame{};
@@ -89,7 +90,7 @@ Origins::Frame Origins::locate(const Tracee& tracee, Process& process, std::uint
   const Frame frame = look();
   if (frame.binary != nullptr || !process.strays.insert(address).second) return frame;
   process.code.clear();
-  for (const Mapping& mapping : tracee.mappings()) {
+  for (const tracer::Mapping& mapping : tracee.mappings()) {
     if (!mapping.executable) continue;
     // Code that was generated at run time has no place that would hold in the next run.
     Binary* binary = mapping.inode == 0
@@ -100,8 +101,8 @@ Origins::Frame Origins::locate(const Tracee& tracee, Process& process, std::uint
   return look();
 }
 
-std::vector<Origins::Frame> Origins::unwind(const Tracee& tracee, Process& process,
-                                            const Invocation& call) {
+std::vector<Origins::Frame> Origins::unwind(const tracer::Tracee& tracee, Process& process,
+                                            const tracer::Invocation& call) {
   std::vector<Frame> frames;
   frames.reserve(kMostFrames);
   std::size_t own = 0;
@@ -117,13 +118,13 @@ std::vector<Origins::Frame> Origins::unwind(const Tracee& tracee, Process& proce
     const std::optional<FrameRule>& rule = frame.binary->rule(frame.offset);
     if (!frame.binary->is_runtime()) ++own;
     if (!rule || own == kDepth || frames.size() == kMostFrames) break;
-    if (rule->from_frame_pointer && !base) base = Registers(tracee.tid).frame_pointer();
+    if (rule->from_frame_pointer && !base) base = tracer::Registers(tracee.tid).frame_pointer();
     top = plus(rule->from_frame_pointer ? *base : top, rule->caller_stack);
     if (rule->frame_pointer) base = stack.word(plus(top, *rule->frame_pointer));
     if (rule->return_address) {
       next = stack.word(plus(top, *rule->return_address));
     } else {
-      next = frames.size() == 1 ? Registers(tracee.tid).link() : 0;
+      next = frames.size() == 1 ? tracer::Registers(tracee.tid).link() : 0;
     }
   }
   return frames;

@@ -9,7 +9,7 @@
 
 #include "walcrash/record/binary.h"
 #include "walcrash/record/journal.h"
-#include "walcrash/record/tracee.h"
+#include "walcrash/tracer/tracee.h"
 
 namespace walcrash::record {
 
@@ -20,7 +20,7 @@ class Origins {
   explicit Origins(trace::Trace& trace) : trace_(trace) {}
 
   // The tracee must be held at the call. Adds to the trace's processes and sites.
-  Origin of(const Tracee& tracee, const Invocation& call);
+  Origin of(const tracer::Tracee& tracee, const tracer::Invocation& call);
   // The process has ended, or runs another program.
   void forget(pid_t pid) { processes_.erase(pid); }
   // Fills in Site::source. It is left to the end, since debug information is slow to read.
@@ -43,8 +43,9 @@ class Origins {
     std::set<std::uint64_t> strays;      // addresses that were looked for in vain
   };
 
-  Frame locate(const Tracee& tracee, Process& process, std::uint64_t address);
-  std::vector<Frame> unwind(const Tracee& tracee, Process& process, const Invocation& call);
+  Frame locate(const tracer::Tracee& tracee, Process& process, std::uint64_t address);
+  std::vector<Frame> unwind(const tracer::Tracee& tracee, Process& process,
+                            const tracer::Invocation& call);
 
   trace::Trace& trace_;
   std::unordered_map<pid_t, Process> processes_;

@@ -26,7 +26,7 @@ Output::Output(trace::Trace& trace) : marks_(trace) {
   ::fchmod(ends[0], S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
   struct stat status{};
   ::fstat(ends[0], &status);
-  id_ = FileId::of(status);
+  id_ = tracer::FileId::of(status);
 }
 
 void Output::drain() {

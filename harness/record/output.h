@@ -16,7 +16,7 @@ class Output {
 
   // For the workload. We keep it open too, so the pipe has no end to wait for.
   int write_end() const { return write_end_.get(); }
-  bool is(const Handle& file) const { return file && file.id() == id_; }
+  bool is(const tracer::Handle& file) const { return file && file.id() == id_; }
 
   // Who is about to write to it.
   void expect(const Origin& origin) { writer_ = origin; }
@@ -27,7 +27,7 @@ class Output {
   trace::MarkWriter marks_;
   Fd read_end_;
   Fd write_end_;
-  FileId id_;
+  tracer::FileId id_;
   std::string buffer_;
   Origin writer_;
 };

@@ -30,60 +30,62 @@ void log_exit(Session& session, const Origin& origin) {
 // The promise is made here, before a daemon can see the process end and act on that.
 void on_exit_group(HeldCall& call) {
   if (call.tracee().pid == call.session().tracer.root() &&
-      (call.args()[Arg::kStatus] & 0xffU) == 0) {
+      (call.args()[tracer::Arg::kStatus] & 0xffU) == 0) {
     log_exit(call.session(), call.origin());
   }
 }
 
 void dispatch(HeldCall& call) {
-  const Op op = call.args().op();
-  if (op != Op::kWrite && op != Op::kCopy && op != Op::kIoctl && op != Op::kProtect) {
+  const tracer::Op op = call.args().op();
+  if (op != tracer::Op::kWrite && op != tracer::Op::kCopy && op != tracer::Op::kIoctl &&
+      op != tracer::Op::kProtect) {
     call.session().mappings.sample();
   }
   switch (op) {
-    case Op::kOpen: return on_open(call);
-    case Op::kOpenByHandle: return on_open_by_handle(call);
-    case Op::kMkdir:
-    case Op::kMknod:
-    case Op::kSymlink:
-    case Op::kBind: return on_create(call);
-    case Op::kLink: return on_link(call);
-    case Op::kUnlink:
-    case Op::kRmdir: return on_unlink(call);
-    case Op::kRename: return on_rename(call);
-    case Op::kWrite:
-    case Op::kCopy: return on_write(call);
-    case Op::kTruncate: return on_truncate(call);
-    case Op::kFallocate: return on_fallocate(call);
-    case Op::kChmod:
-    case Op::kSetXattr: return on_chmod(call);
-    case Op::kIoctl: return on_ioctl(call);
-    case Op::kOpaque: return on_opaque(call);
-    case Op::kFsync:
-    case Op::kFdatasync:
-    case Op::kSyncFileRange:
-    case Op::kSyncfs:
-    case Op::kMsync: return on_sync(call);
-    case Op::kMap: return on_map(call);
-    case Op::kProtect: return on_protect(call);
-    case Op::kAdvise:
-      if (call.args().integer(Arg::kFlags) == MADV_REMOVE) on_remove_pages(call);
+    case tracer::Op::kOpen: return on_open(call);
+    case tracer::Op::kOpenByHandle: return on_open_by_handle(call);
+    case tracer::Op::kMkdir:
+    case tracer::Op::kMknod:
+    case tracer::Op::kSymlink:
+    case tracer::Op::kBind: return on_create(call);
+    case tracer::Op::kLink: return on_link(call);
+    case tracer::Op::kUnlink:
+    case tracer::Op::kRmdir: return on_unlink(call);
+    case tracer::Op::kRename: return on_rename(call);
+    case tracer::Op::kWrite:
+    case tracer::Op::kCopy: return on_write(call);
+    case tracer::Op::kTruncate: return on_truncate(call);
+    case tracer::Op::kFallocate: return on_fallocate(call);
+    case tracer::Op::kChmod:
+    case tracer::Op::kSetXattr: return on_chmod(call);
+    case tracer::Op::kIoctl: return on_ioctl(call);
+    case tracer::Op::kOpaque: return on_opaque(call);
+    case tracer::Op::kFsync:
+    case tracer::Op::kFdatasync:
+    case tracer::Op::kSyncFileRange:
+    case tracer::Op::kSyncfs:
+    case tracer::Op::kMsync: return on_sync(call);
+    case tracer::Op::kMap: return on_map(call);
+    case tracer::Op::kProtect: return on_protect(call);
+    case tracer::Op::kAdvise:
+      if (call.args().integer(tracer::Arg::kFlags) == MADV_REMOVE) on_remove_pages(call);
       return;
-    case Op::kExit: return on_exit_group(call);
+    case tracer::Op::kExit: return on_exit_group(call);
     default: return;  // stopped by a filter of the workload's own
   }
 }
 
-void handle(Session& session, const Stop& stop, std::optional<std::vector<trace::Fault>> decided) {
+void handle(Session& session, const tracer::Stop& stop,
+            std::optional<std::vector<trace::Fault>> decided) {
   session.output.drain();
-  const Tracee& tracee = stop.tracee;
-  if (stop.kind == Stop::Kind::kEntry) {
+  const tracer::Tracee& tracee = stop.tracee;
+  if (stop.kind == tracer::Stop::Kind::kEntry) {
     HeldCall call(session, stop, std::move(decided));
     dispatch(call);
     call.release();
-  } else if (stop.kind == Stop::Kind::kReturn) {
+  } else if (stop.kind == tracer::Stop::Kind::kReturn) {
     on_sync_return(session, stop);
-  } else if (stop.kind != Stop::Kind::kTick) {
+  } else if (stop.kind != tracer::Stop::Kind::kTick) {
     session.delayed.erase(tracee.tid);
     session.syncing.erase(tracee.tid);
     session.descriptors.forget(tracee.tid);
@@ -120,7 +122,7 @@ class Grace {
 
 void end_stragglers(Session& session) {
   std::vector<std::string> names;
-  for (const Tracee& tracee : session.tracer.tracees()) names.push_back(tracee.name());
+  for (const tracer::Tracee& tracee : session.tracer.tracees()) names.push_back(tracee.name());
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   session.tracer.kill_all();
@@ -149,7 +151,7 @@ void end_stragglers(Session& session) {
 
 void follow(Session& session) {
   std::optional<Grace> grace;
-  while (const std::optional<Stop> stop = session.tracer.next()) {
+  while (const std::optional<tracer::Stop> stop = session.tracer.next()) {
     if (session.options.deadline.passed()) {
       fail(
           "the time limit passed while the workload {} was running. Raise --time-limit, or "

@@ -24,7 +24,7 @@ class Comparison {
  public:
   explicit Comparison(Journal& journal) : journal_(journal), tree_(journal.tree()) {}
 
-  void compare(InodeId inode, const Handle& file, const std::string& path) {
+  void compare(InodeId inode, const tracer::Handle& file, const std::string& path) {
     if (journal_.find(file) != inode) mismatch(path, "is another file");
     const trace::Inode real = inode_of(file, path);
     const trace::Inode& start = journal_.trace().inodes[inode];
@@ -38,7 +38,7 @@ class Comparison {
 
  private:
   // The workload may have taken our permission away, and only it may change the directory.
-  Fd open_or_warn(const Handle& file, const std::string& path) {
+  Fd open_or_warn(const tracer::Handle& file, const std::string& path) {
     Fd fd = open_for_reading(file);
     if (!fd && errno != EACCES) fail_errno("self-check: cannot read {}", path);
     if (!fd) {
@@ -48,7 +48,7 @@ class Comparison {
     return fd;
   }
 
-  void compare_entries(InodeId inode, const Handle& directory, const std::string& path) {
+  void compare_entries(InodeId inode, const tracer::Handle& directory, const std::string& path) {
     if (!open_or_warn(directory, path)) return;
     const trace::Names& names = journal_.trace().names;
     const std::vector<std::string> real = list_directory(directory, path);
@@ -64,13 +64,13 @@ class Comparison {
       const std::optional<trace::NameId> known = names.find(name);
       const std::optional<InodeId> child = known ? tree_.lookup({inode, *known}) : std::nullopt;
       if (!child) mismatch(below, "was made by no recorded call");
-      const Handle file = Handle::open(directory.fd.get(), name, false);
+      const tracer::Handle file = tracer::Handle::open(directory.fd.get(), name, false);
       if (!file) fail_errno("self-check: cannot examine {}", below);
       compare(*child, file, below);
     }
   }
 
-  void compare_data(InodeId inode, const Handle& file, const std::string& path) {
+  void compare_data(InodeId inode, const tracer::Handle& file, const std::string& path) {
     const auto size = static_cast<std::uint64_t>(file.status.st_size);
     if (size != tree_.node(inode).size) {
       mismatch(path, fmt::format("has {} bytes, not {}", size, tree_.node(inode).size));
@@ -90,7 +90,8 @@ class Comparison {
 }  // namespace
 
 void self_check(Journal& journal) {
-  const Handle root = Handle::open(AT_FDCWD, journal.trace().recording.directory, true);
+  const tracer::Handle root =
+      tracer::Handle::open(AT_FDCWD, journal.trace().recording.directory, true);
   if (!root) mismatch(journal.trace().recording.directory, "is missing");
   Comparison(journal).compare(trace::kRoot, root, ".");
 }

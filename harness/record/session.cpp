@@ -10,32 +10,34 @@
 namespace walcrash::record {
 namespace {
 
-Trap choose(const Call& call, bool may_inject) {
+tracer::Trap choose(const tracer::Call& call, bool may_inject) {
   constexpr std::uint32_t kChangingOpen = O_CREAT | O_TRUNC | (O_TMPFILE & ~O_DIRECTORY);
   switch (call.op) {
-    case Op::kRead:
-    case Op::kSeek:
-    case Op::kList:
-    case Op::kStat:
-    case Op::kAccess:
-    case Op::kReadlink:
-    case Op::kLookup:
-    case Op::kExecute:
-    case Op::kConnect:
-    case Op::kRemap: return Trap::never();
-    case Op::kOpen:
-      return Trap::if_any_bit(Arg::kFlags, kChangingOpen | (may_inject ? O_ACCMODE : 0));
-    case Op::kOpenByHandle: return Trap::if_any_bit(Arg::kFlags, O_TRUNC);
-    case Op::kMap: return Trap::if_any_bit(Arg::kFlags, MAP_SHARED);
-    case Op::kProtect: return Trap::if_any_bit(Arg::kProtection, PROT_WRITE);
-    case Op::kAdvise: return Trap::if_equal(Arg::kFlags, MADV_REMOVE);
-    default: return Trap::always();
+    case tracer::Op::kRead:
+    case tracer::Op::kSeek:
+    case tracer::Op::kList:
+    case tracer::Op::kStat:
+    case tracer::Op::kAccess:
+    case tracer::Op::kReadlink:
+    case tracer::Op::kLookup:
+    case tracer::Op::kExecute:
+    case tracer::Op::kConnect:
+    case tracer::Op::kRemap: return tracer::Trap::never();
+    case tracer::Op::kOpen:
+      return tracer::Trap::if_any_bit(tracer::Arg::kFlags,
+                                      kChangingOpen | (may_inject ? O_ACCMODE : 0));
+    case tracer::Op::kOpenByHandle: return tracer::Trap::if_any_bit(tracer::Arg::kFlags, O_TRUNC);
+    case tracer::Op::kMap: return tracer::Trap::if_any_bit(tracer::Arg::kFlags, MAP_SHARED);
+    case tracer::Op::kProtect:
+      return tracer::Trap::if_any_bit(tracer::Arg::kProtection, PROT_WRITE);
+    case tracer::Op::kAdvise: return tracer::Trap::if_equal(tracer::Arg::kFlags, MADV_REMOVE);
+    default: return tracer::Trap::always();
   }
 }
 
-Filter filter_for(const Options& options) {
+tracer::Filter filter_for(const Options& options) {
   const bool may_inject = options.keep_attempts || !options.faults.faults.empty();
-  return Filter([&](const Call& call) { return choose(call, may_inject); });
+  return tracer::Filter([&](const tracer::Call& call) { return choose(call, may_inject); });
 }
 
 }  // namespace
@@ -57,7 +59,8 @@ Session::Session(const Options& asked)
       tracer({.command = asked.command,
               .working_directory = asked.working_directory,
               .environment = asked.environment,
-              .stdio = {Launch::kNull, output.write_end(), errors ? errors.get() : STDERR_FILENO},
+              .stdio = {tracer::Launch::kNull, output.write_end(),
+                        errors ? errors.get() : STDERR_FILENO},
               .inherit_descriptors = true},
              filter_for(asked), asked.deadline),
       mappings(journal, tracer) {

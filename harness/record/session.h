@@ -12,13 +12,13 @@
 #include "walcrash/record/outward_links.h"
 #include "walcrash/record/record.h"
 #include "walcrash/record/space.h"
-#include "walcrash/record/tracer.h"
+#include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
 
 // A tracee that is held for a time. A call at its entry is looked at afresh when it is due.
 struct Delayed {
-  Stop stop;
+  tracer::Stop stop;
   Deadline due;
   std::vector<trace::Fault> faults;  // the others that hit it
 };
@@ -45,7 +45,7 @@ struct Session {
   Descriptors descriptors;
   trace::Injector injector;
   Space space;
-  Tracer tracer;
+  tracer::Tracer tracer;
   Mappings mappings;
   std::vector<trace::Attempt> attempts;
   std::map<pid_t, Delayed> delayed;

@@ -21,7 +21,7 @@ using trace::InodeId;
 
 constexpr std::uint64_t kLongestExtent = std::uint64_t{1} << 20U;
 
-bool is_mount_point(const Handle& file) {
+bool is_mount_point(const tracer::Handle& file) {
   struct statx status{};
   return ::statx(file.fd.get(), "", AT_EMPTY_PATH, 0, &status) == 0 &&
          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
@@ -31,11 +31,12 @@ class Scanner {
  public:
   explicit Scanner(Snapshot& out) : out_(out), trace_(out.trace) {}
 
-  void add_entries(InodeId id, const Handle& directory, const std::string& path, bool ignored) {
+  void add_entries(InodeId id, const tracer::Handle& directory, const std::string& path,
+                   bool ignored) {
     for (const std::string& name : list_directory(directory, shown(path))) {
       throw_if_interrupted();
       const std::string below = child_path(path, name);
-      const Handle file = Handle::open(directory.fd.get(), name, false);
+      const tracer::Handle file = tracer::Handle::open(directory.fd.get(), name, false);
       if (!file) fail_errno("cannot examine {}", shown(below));
       const bool skipped = ignored || matches_any(trace_.recording.ignored, below);
       if (skipped && (S_ISCHR(file.status.st_mode) || S_ISBLK(file.status.st_mode))) continue;
@@ -56,7 +57,7 @@ class Scanner {
     return trace_.recording.directory + (path == "." ? "" : "/" + path);
   }
 
-  InodeId add(const Handle& file, const std::string& path, bool ignored) {
+  InodeId add(const tracer::Handle& file, const std::string& path, bool ignored) {
     if (!S_ISDIR(file.status.st_mode) && file.status.st_nlink > 1) {
       const auto [known, added] =
           linked_.emplace(std::pair(file.id(), ignored), trace_.inodes.next_id());
@@ -70,7 +71,7 @@ class Scanner {
     return id;
   }
 
-  void add_data(trace::Inode& inode, const Handle& file, const std::string& what) {
+  void add_data(trace::Inode& inode, const tracer::Handle& file, const std::string& what) {
     const Fd fd = open_for_reading(file);
     if (!fd) fail_errno("cannot read {}", what);
     inode.size = static_cast<std::uint64_t>(file.status.st_size);
@@ -89,7 +90,7 @@ class Scanner {
   Snapshot& out_;
   trace::Trace& trace_;
   // An ignored name of a followed file is a file of its own, which stays as it was.
-  std::map<std::pair<FileId, bool>, InodeId> linked_;
+  std::map<std::pair<tracer::FileId, bool>, InodeId> linked_;
   std::string buffer_;
 };
 
@@ -99,7 +100,7 @@ Snapshot take_snapshot(const std::string& directory, std::span<const std::string
   std::array<char, PATH_MAX> absolute{};
   Snapshot out;
   if (::realpath(directory.c_str(), absolute.data()) != nullptr) {
-    out.root = Handle::open(AT_FDCWD, absolute.data(), true);
+    out.root = tracer::Handle::open(AT_FDCWD, absolute.data(), true);
   }
   if (!out.root) fail_errno("cannot use the directory {}", directory);
   if (!S_ISDIR(out.root.status.st_mode)) fail("{} is not a directory", directory);

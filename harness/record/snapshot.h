@@ -5,15 +5,15 @@
 #include <span>
 #include <string>
 
-#include "walcrash/record/resolve.h"
 #include "walcrash/trace/trace.h"
+#include "walcrash/tracer/resolve.h"
 
 namespace walcrash::record {
 
 struct Snapshot {
   trace::Trace trace;  // without events
-  Handle root;
-  std::map<FileId, trace::InodeId> followed;  // every inode with a name that is not ignored
+  tracer::Handle root;
+  std::map<tracer::FileId, trace::InodeId> followed;  // every inode with a name that is not ignored
 };
 
 Snapshot take_snapshot(const std::string& directory, std::span<const std::string> ignore);

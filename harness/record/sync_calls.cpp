@@ -29,7 +29,7 @@ bool is_write_error(int error) {
 
 std::vector<Sync> syncs_of_memory(HeldCall& call) {
   std::vector<Sync> out;
-  if ((call.args()[Arg::kFlags] & MS_SYNC) == 0) return out;
+  if ((call.args()[tracer::Arg::kFlags] & MS_SYNC) == 0) return out;
   for (const auto& [inode, range] :
        call.session().mappings.parts(call.tracee(), whole_pages(call.args()))) {
     out.push_back({SyncKind::kMsync, inode, range});
@@ -38,28 +38,29 @@ std::vector<Sync> syncs_of_memory(HeldCall& call) {
 }
 
 std::vector<Sync> syncs_of(HeldCall& call) {
-  const Invocation& args = call.args();
-  if (args.op() == Op::kMsync) return syncs_of_memory(call);
-  if (!args.has(Arg::kFd)) return {{SyncKind::kSyncfs, trace::kRoot}};
-  const Handle file = call.descriptor(Arg::kFd).file;
+  const tracer::Invocation& args = call.args();
+  if (args.op() == tracer::Op::kMsync) return syncs_of_memory(call);
+  if (!args.has(tracer::Arg::kFd)) return {{SyncKind::kSyncfs, trace::kRoot}};
+  const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
   const std::optional<trace::InodeId> inode = call.journal().find(file);
-  if (args.op() == Op::kSyncfs) {
+  if (args.op() == tracer::Op::kSyncfs) {
     if (!inode && file.status.st_dev != call.journal().root().status.st_dev) return {};
     return {{SyncKind::kSyncfs, trace::kRoot}};
   }
   if (!inode) return {};
-  if (args.op() == Op::kFsync) return {{SyncKind::kFsync, *inode}};
-  if (args.op() == Op::kFdatasync) return {{SyncKind::kFdatasync, *inode}};
-  trace::Range range{.begin = args[Arg::kOffset]};
-  if (args[Arg::kLength] != 0) range.end = range.begin + args[Arg::kLength];
+  if (args.op() == tracer::Op::kFsync) return {{SyncKind::kFsync, *inode}};
+  if (args.op() == tracer::Op::kFdatasync) return {{SyncKind::kFdatasync, *inode}};
+  trace::Range range{.begin = args[tracer::Arg::kOffset]};
+  if (args[tracer::Arg::kLength] != 0) range.end = range.begin + args[tracer::Arg::kLength];
   if (range.empty() || range.end > trace::Range::kNoEnd) return {};
   return {{SyncKind::kSyncFileRange, *inode, range}};
 }
 
 // sync reports no error, and neither does a sync_file_range that only starts the write-back.
-bool can_fail(const Invocation& args) {
-  if (args.op() == Op::kSyncfs) return args.has(Arg::kFd);
-  return args.op() != Op::kSyncFileRange || (args[Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) != 0;
+bool can_fail(const tracer::Invocation& args) {
+  if (args.op() == tracer::Op::kSyncfs) return args.has(tracer::Arg::kFd);
+  return args.op() != tracer::Op::kSyncFileRange ||
+         (args[tracer::Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) != 0;
 }
 
 void log_end(Journal& journal, const RunningSync& running, int error) {
@@ -85,7 +86,7 @@ void on_sync(HeldCall& call) {
   call.start();
 }
 
-void on_sync_return(Session& session, const Stop& stop) {
+void on_sync_return(Session& session, const tracer::Stop& stop) {
   const auto running = session.syncing.extract(stop.tracee.tid);
   if (running) log_end(session.journal, running.mapped(), static_cast<int>(-stop.result));
   session.tracer.resume(stop.tracee);

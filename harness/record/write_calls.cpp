@@ -30,7 +30,7 @@ class Transfer {
         target_(std::move(target)),
         inode_(inode),
         open_flags_(target_.flags()),
-        write_flags_(is_copy() ? 0 : args_.integer(Arg::kFlags)) {}
+        write_flags_(is_copy() ? 0 : args_.integer(tracer::Arg::kFlags)) {}
 
   void record() {
     if ((open_flags_ & O_ACCMODE) == O_RDONLY || !locate()) return;
@@ -42,7 +42,7 @@ class Transfer {
   }
 
  private:
-  bool is_copy() const { return args_.op() == Op::kCopy; }
+  bool is_copy() const { return args_.op() == tracer::Op::kCopy; }
   bool is_synchronous() const {
     return (open_flags_ & O_DSYNC) != 0 || (write_flags_ & (RWF_DSYNC | RWF_SYNC)) != 0;
   }
@@ -51,10 +51,12 @@ class Transfer {
 
   // Finds where the data will land. False if the kernel is sure to refuse the offset.
   bool locate() {
-    if (args_.has(Arg::kOffset)) given_ = static_cast<std::int64_t>(args_[Arg::kOffset]);
-    if (given_ == -1 && args_.has(Arg::kFlags)) given_.reset();
-    if (args_[Arg::kNewOffsetAt] != 0) {
-      given_ = call_.tracee().read_value<std::int64_t>(args_[Arg::kNewOffsetAt]).value_or(-1);
+    if (args_.has(tracer::Arg::kOffset))
+      given_ = static_cast<std::int64_t>(args_[tracer::Arg::kOffset]);
+    if (given_ == -1 && args_.has(tracer::Arg::kFlags)) given_.reset();
+    if (args_[tracer::Arg::kNewOffsetAt] != 0) {
+      given_ =
+          call_.tracee().read_value<std::int64_t>(args_[tracer::Arg::kNewOffsetAt]).value_or(-1);
     }
     if (given_.value_or(0) < 0) return false;
     // On Linux, O_APPEND overrides even the offset of a pwrite.
@@ -79,18 +81,18 @@ class Transfer {
 
   // Programs ask to copy far more than there is, and a fault must see the true amount.
   bool measure_source() {
-    const Descriptor source = call_.descriptor(Arg::kFd);
-    bytes_ = std::min(args_[Arg::kLength], kMostPerCall);
+    const Descriptor source = call_.descriptor(tracer::Arg::kFd);
+    bytes_ = std::min(args_[tracer::Arg::kLength], kMostPerCall);
     if (S_ISREG(source.file.status.st_mode)) {
       const std::uint64_t from =
-          args_[Arg::kOffsetAt] == 0
+          args_[tracer::Arg::kOffsetAt] == 0
               ? source.position()
-              : call_.tracee().read_value<std::uint64_t>(args_[Arg::kOffsetAt]).value_or(0);
+              : call_.tracee().read_value<std::uint64_t>(args_[tracer::Arg::kOffsetAt]).value_or(0);
       const auto size = static_cast<std::uint64_t>(source.file.status.st_size);
       bytes_ = std::min(bytes_, trace::Range{from, size}.size());
-    } else if (S_ISFIFO(source.file.status.st_mode) && args_.has(Arg::kFlags)) {
-      may_wait_ =
-          (args_[Arg::kFlags] & SPLICE_F_NONBLOCK) == 0 && (source.flags() & O_NONBLOCK) == 0;
+    } else if (S_ISFIFO(source.file.status.st_mode) && args_.has(tracer::Arg::kFlags)) {
+      may_wait_ = (args_[tracer::Arg::kFlags] & SPLICE_F_NONBLOCK) == 0 &&
+                  (source.flags() & O_NONBLOCK) == 0;
       int waiting = 0;
       if (source.shared && ::ioctl(source.file.fd.get(), FIONREAD, &waiting) == 0) {
         bytes_ = std::min(bytes_, static_cast<std::uint64_t>(waiting));
@@ -177,34 +179,36 @@ class Transfer {
     const std::function<void()> restore_vector = shortened ? shorten() : nullptr;
     // Nothing else could fill the pipe while we wait, so an empty one is tried again later.
     if (may_wait_) {
-      Tracer::set_argument(call_.stop(), Arg::kFlags, args_[Arg::kFlags] | SPLICE_F_NONBLOCK);
+      tracer::Tracer::set_argument(call_.stop(), tracer::Arg::kFlags,
+                                   args_[tracer::Arg::kFlags] | SPLICE_F_NONBLOCK);
     }
     const std::optional<std::int64_t> result = call_.run();
     if (!result) return result;
     if (restore_vector) restore_vector();
-    Tracer::set_argument(call_.stop(), Arg::kLength, args_[Arg::kLength]);
-    if (may_wait_) Tracer::set_argument(call_.stop(), Arg::kFlags, args_[Arg::kFlags]);
+    tracer::Tracer::set_argument(call_.stop(), tracer::Arg::kLength, args_[tracer::Arg::kLength]);
+    if (may_wait_)
+      tracer::Tracer::set_argument(call_.stop(), tracer::Arg::kFlags, args_[tracer::Arg::kFlags]);
     if (may_wait_ && *result == -EAGAIN) call_.repeat_later();
     return result;
   }
 
   // Makes the call ask for `bytes_`. Returns what puts the tracee's memory back, if that changed.
   std::function<void()> shorten() {
-    if (!args_.has(Arg::kVector)) {
-      Tracer::set_argument(call_.stop(), Arg::kLength, bytes_);
+    if (!args_.has(tracer::Arg::kVector)) {
+      tracer::Tracer::set_argument(call_.stop(), tracer::Arg::kLength, bytes_);
       return nullptr;
     }
     std::size_t last = 0;
     std::uint64_t left = bytes_;
     while (buffers_.at(last).iov_len < left) left -= buffers_[last++].iov_len;
     const std::uint64_t address =
-        args_[Arg::kVector] + (last * sizeof(iovec)) + offsetof(iovec, iov_len);
+        args_[tracer::Arg::kVector] + (last * sizeof(iovec)) + offsetof(iovec, iov_len);
     // Unlike Tracee::write, this reaches a vector that is a constant.
     const auto store = [tid = call_.tracee().tid, address](std::uint64_t length) {
       return ::ptrace(PTRACE_POKEDATA, tid, address, length) == 0 || errno == ESRCH;
     };
     if (!store(left)) fail_errno("cannot cut {} of {} short", args_.call->name, path());
-    Tracer::set_argument(call_.stop(), Arg::kLength, last + 1);
+    tracer::Tracer::set_argument(call_.stop(), tracer::Arg::kLength, last + 1);
     return [store, original = buffers_[last].iov_len] { store(original); };
   }
 
@@ -258,7 +262,7 @@ class Transfer {
   }
 
   HeldCall& call_;
-  const Invocation& args_;
+  const tracer::Invocation& args_;
   Descriptor target_;
   InodeId inode_;
   int open_flags_;
@@ -275,7 +279,8 @@ class Transfer {
 
 void on_write(HeldCall& call) {
   Session& session = call.session();
-  Descriptor target = call.descriptor(call.args().op() == Op::kCopy ? Arg::kNewFd : Arg::kFd);
+  Descriptor target = call.descriptor(call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd
+                                                                            : tracer::Arg::kFd);
   if (session.output.is(target.file)) {
     session.mappings.sample();
     session.output.expect(call.origin());

@@ -1,4 +1,4 @@
-walcrash_tests(check walcrash_check)
+walcrash_tests(check walcrash_check walcrash_explore)
 
 # A checker that makes exactly the calls that a test asks for.
 add_executable(check_probe probe/main.cpp probe/reads.cpp probe/dump.cpp probe/random.cpp)

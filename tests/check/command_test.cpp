@@ -59,7 +59,7 @@ TEST_CASE("an observation is all of standard output, and the same in every worke
   CHECK(observe("yes \"$PWD\" | head -n 50000") ==
         observe("yes \"$PWD\" | head -n 50000 | dd bs=999"));
   CHECK(observe("seq 500000") != observe("seq 500000 | sed 250000s/2/3/"));
-  const explore::Answer flood = run.ask(checking("seq 500000; seq 500000 >&2; echo last"));
+  const search::Answer flood = run.ask(checking("seq 500000; seq 500000 >&2; echo last"));
   CHECK(flood.output.size() < 10000);
   CHECK(flood.output.ends_with("500000\nlast\n"));
 }
@@ -78,7 +78,7 @@ TEST_CASE("a checker leaves no process or file behind, however it ends") {
   }
   SECTION("by the search's deadline") {
     CHECK_THROWS_AS(run.ask(checking(start + "sleep 600"), Deadline::after(1.5)),
-                    explore::OutOfTime);
+                    search::OutOfTime);
   }
   CHECK_FALSE(is_alive(run, "pid"));
   CHECK(run.sandbox().sh("test -e \"$(dirname \"$(dirname \"$(cat where)\")\")\"").status == 1);

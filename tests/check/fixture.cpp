@@ -51,7 +51,7 @@ std::unique_ptr<sim::View> Recorded::last_state() const {
   return sim::intact_state(trace_, trace_->events.size());
 }
 
-explore::Checks Recorded::checks(check::Commands commands) const {
+search::Checks Recorded::checks(check::Commands commands) const {
   commands.live_directory = sandbox_.path("d");
   commands.environment.push_back(path_);
   return check::command_checks(commands);
@@ -62,7 +62,7 @@ result::Result Recorded::prove(const check::Commands& commands, unsigned sector)
       .prove(model::load("linux"), {.sector = sector, .repair = false});
 }
 
-explore::Answer Recorded::ask(const check::Commands& commands, Deadline deadline) const {
+search::Answer Recorded::ask(const check::Commands& commands, Deadline deadline) const {
   return checks(commands).make_checker()->run(0, *last_state(), deadline);
 }
 

@@ -7,7 +7,7 @@
 #include "support/sandbox.h"
 #include "walcrash/check/command.h"
 #include "walcrash/result/result.h"
-#include "walcrash/sim/states.h"
+#include "walcrash/sim/state/states.h"
 
 namespace walcrash::test {
 
@@ -24,10 +24,10 @@ class Recorded {
   std::unique_ptr<sim::View> last_state() const;
 
   // Fills in the live directory and PATH.
-  explore::Checks checks(check::Commands commands) const;
+  search::Checks checks(check::Commands commands) const;
   result::Result prove(const check::Commands& commands, unsigned sector = 4096) const;
   // Runs the first check once, on the last state.
-  explore::Answer ask(const check::Commands& commands, Deadline deadline = {}) const;
+  search::Answer ask(const check::Commands& commands, Deadline deadline = {}) const;
 
  private:
   Sandbox sandbox_;

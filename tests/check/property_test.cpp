@@ -39,7 +39,7 @@ void patch_after_vandalism(unsigned seed) {
     commands.checks.push_back(fmt::format("probe vandal {} 25", (seed * kStates) + i));
   }
   commands.checks.emplace_back("chmod -R u+rwx .; rm -r ./*");
-  const explore::Checks checks = run.checks(commands);
+  const search::Checks checks = run.checks(commands);
   const auto veteran = checks.make_checker();
   std::mt19937 random(seed);
   for (std::size_t i = 0; i < kStates; ++i) {

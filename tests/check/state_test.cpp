@@ -4,7 +4,7 @@
 #include "fixture.h"
 #include "support/catch.h"
 #include "walcrash/base/error.h"
-#include "walcrash/check/state_writer.h"
+#include "walcrash/check/state/state_writer.h"
 
 namespace walcrash::test {
 namespace {
@@ -24,7 +24,7 @@ class Worker {
 
  private:
   const Recorded* run_;
-  std::unique_ptr<explore::Checker> checker_;
+  std::unique_ptr<search::Checker> checker_;
 };
 
 TEST_CASE("a written state equals the directory that the workload left") {

@@ -8,7 +8,7 @@
 #include "fixture.h"
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
-#include "walcrash/record/tracee.h"
+#include "walcrash/tracer/tracee.h"
 
 namespace walcrash::test {
 namespace {
@@ -25,7 +25,7 @@ std::vector<trace::Event> events_with(const trace::Trace& trace) {
 }
 
 bool is_running(const std::string& pid) {
-  const std::string status = record::read_proc(fmt::format("/proc/{}/stat", trim(pid)));
+  const std::string status = tracer::read_proc(fmt::format("/proc/{}/stat", trim(pid)));
   return !status.empty() && status.find(") Z ") == std::string::npos;
 }
 

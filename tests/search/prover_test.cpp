@@ -215,8 +215,8 @@ TEST_CASE("a broken checker is an error, not a verdict") {
 }
 
 TEST_CASE("a read that goes unnoted is caught by a spot check") {
-  struct Peeker : Checker {
-    Answer run(std::size_t /*check*/, sim::View& state, Deadline /*deadline*/) override {
+  struct Peeker : search::Checker {
+    search::Answer run(std::size_t /*check*/, sim::View& state, Deadline /*deadline*/) override {
       return {.ok = !state.exited() || state.unnoted().lookup(trace::kRoot, "new0").has_value()};
     }
     trace::Trace record(std::size_t /*check*/, sim::View& /*state*/,

@@ -10,7 +10,7 @@
 #include "walcrash/record/record.h"
 #include "walcrash/report/json_value.h"
 #include "walcrash/trace/describe.h"
-#include "walcrash/wal/run.h"
+#include "walcrash/wal/log/run.h"
 
 namespace walcrash::wal {
 namespace {

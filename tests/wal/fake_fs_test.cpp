@@ -1,5 +1,5 @@
 // The fake filesystem against the kernel, and the API for in-process checkers.
-#include "walcrash/sim/fake_fs.h"
+#include "walcrash/sim/fake/fake_fs.h"
 
 #include <fcntl.h>
 
@@ -11,7 +11,7 @@
 #include "walcrash/base/scratch.h"
 #include "walcrash/explore/in_process.h"
 #include "walcrash/explore/prover.h"
-#include "walcrash/wal/kernel_fs.h"
+#include "walcrash/wal/log/kernel_fs.h"
 
 namespace walcrash {
 namespace {

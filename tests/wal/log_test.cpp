@@ -2,13 +2,13 @@
 #include <fcntl.h>
 
 #include "support/catch.h"
-#include "walcrash/sim/fake_fs.h"
+#include "walcrash/sim/fake/fake_fs.h"
 #include "walcrash/trace/describe.h"
-#include "walcrash/wal/crc32c.h"
-#include "walcrash/wal/database.h"
-#include "walcrash/wal/interleavings.h"
-#include "walcrash/wal/mounts.h"
-#include "walcrash/wal/segments.h"
+#include "walcrash/wal/bench/mounts.h"
+#include "walcrash/wal/log/crc32c.h"
+#include "walcrash/wal/log/database.h"
+#include "walcrash/wal/log/segments.h"
+#include "walcrash/wal/verify/interleavings.h"
 
 namespace walcrash::wal {
 

@@ -1,5 +1,5 @@
 // Verdicts on the strategies, beyond those of the matrix.
-#include "walcrash/wal/verify.h"
+#include "walcrash/wal/verify/verify.h"
 
 #include <map>
 

@@ -1,0 +1,219 @@
+#include "walcrash/check/reads/descriptor_calls.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/loop.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "walcrash/check/reads/normalize_metadata.h"
+
+namespace walcrash::check {
+namespace {
+
+using tracer::Arg;
+
+constexpr int kNoAppend = 0x20;  // RWF_NOAPPEND, which older headers lack
+
+std::uint64_t length_of(const StoppedCall& call) {
+  std::uint64_t length = 0;
+  for (const iovec& buffer : call.tracee().buffers(call.args()).value_or(std::vector<iovec>{})) {
+    length = range_at(length, buffer.iov_len).end;
+  }
+  return length;
+}
+
+// Nothing if the call uses the descriptor's position.
+std::optional<std::uint64_t> offset_of(const StoppedCall& call) {
+  const std::uint64_t offset = call.args()[Arg::kOffset];
+  if (!call.args().has(Arg::kOffset) || offset > Range::kNoEnd) return std::nullopt;
+  return offset;
+}
+
+tracer::OpenFile description_of(const StoppedCall& call, Arg fd = Arg::kFd) {
+  return call.tracee().open_file(call.args().integer(fd)).value_or(tracer::OpenFile{});
+}
+
+// One side of a copy.
+Range copied_range(const StoppedCall& call, Arg fd, Arg offset_at) {
+  const std::uint64_t address = call.args()[offset_at];
+  const std::uint64_t offset = address == 0
+                                   ? description_of(call, fd).position
+                                   : call.tracee().read_value<std::uint64_t>(address).value_or(0);
+  return range_at(offset, call.args()[Arg::kLength]);
+}
+
+}  // namespace
+
+void DescriptorCalls::read(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (!file.is_state_file()) return;
+  const auto offset = offset_of(call);
+  witness_->read(*file.inode,
+                 range_at(offset ? *offset : description_of(call).position, length_of(call)));
+  if (!offset) call.finish();
+}
+
+void DescriptorCalls::write(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (!file.is_state_file()) return;
+  const tracer::OpenFile description = description_of(call);
+  const int flags = call.args().integer(Arg::kFlags);
+  const bool appends = (flags & RWF_APPEND) != 0 ||
+                       ((description.flags & O_APPEND) != 0 && (flags & kNoAppend) == 0);
+  if (appends) witness_->read_size(*file.inode);
+  const std::uint64_t offset = appends ? static_cast<std::uint64_t>(file.status.st_size)
+                                       : offset_of(call).value_or(description.position);
+  finish_write(call, *file.inode, range_at(offset, length_of(call)));
+}
+
+void DescriptorCalls::finish_write(StoppedCall& call, InodeId file, Range range) {
+  const auto written = call.finish();
+  if (!written || *written <= 0) return witness_->may_write(file, range);
+  witness_->wrote(file, range_at(range.begin, static_cast<std::uint64_t>(*written)));
+}
+
+void DescriptorCalls::copy(StoppedCall& call) {
+  const Opened from = opened(call);
+  const Opened to = opened(call, Arg::kNewFd);
+  if (!from.is_state_file() && !to.is_state_file()) return;
+  // With a pipe or a socket it may wait, and meanwhile a position may move.
+  const bool prompt = from.is(S_IFREG) && to.is(S_IFREG);
+  if (from.is_state_file()) {
+    const bool fixed = prompt || call.args()[Arg::kOffsetAt] != 0;
+    witness_->read(*from.inode, fixed ? copied_range(call, Arg::kFd, Arg::kOffsetAt) : Range{});
+  }
+  if (!to.is_state_file()) {
+    if (prompt) call.finish();
+  } else if (prompt) {
+    finish_write(call, *to.inode, copied_range(call, Arg::kNewFd, Arg::kNewOffsetAt));
+  } else {
+    witness_->may_write(*to.inode, {});
+  }
+}
+
+void DescriptorCalls::seek(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (!file.is_state_file()) return;
+  const int whence = call.args().integer(Arg::kFlags);
+  if (whence == SEEK_END) witness_->read_size(*file.inode);
+  if (whence > SEEK_END) witness_->read_layout(*file.inode);
+  if (whence != SEEK_CUR || call.args()[Arg::kOffset] != 0) call.finish();
+}
+
+void DescriptorCalls::list(StoppedCall& call) {
+  const Opened directory = opened(call);
+  if (!directory.inode || !directory.is(S_IFDIR)) return;
+  witness_->list(*directory.inode);
+  disguise_listing(call);
+}
+
+void DescriptorCalls::allocate(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (!file.is_state_file()) return;
+  const int mode = call.args().integer(Arg::kFlags);
+  if (mode == 0 || mode == FALLOC_FL_ZERO_RANGE || (mode & FALLOC_FL_PUNCH_HOLE) != 0) {
+    witness_->may_write(*file.inode,
+                        range_at(call.args()[Arg::kOffset], call.args()[Arg::kLength]));
+  } else if ((mode & ~FALLOC_FL_ZERO_RANGE) == FALLOC_FL_KEEP_SIZE) {
+    // It may leave blocks past the end.
+    witness_->may_spoil(*file.inode);
+  } else {
+    // It may shift the bytes.
+    witness_->lose_track_of(*file.inode);
+  }
+  call.finish();
+}
+
+// Nothing that a checker writes has to outlive the machine.
+void DescriptorCalls::sync(StoppedCall& call) {
+  if (call.args().has(Arg::kFd)) {
+    const Opened file = opened(call);
+    if (!file.is(S_IFREG) && !file.is(S_IFDIR)) return;
+  }
+  call.answer(0);
+}
+
+void DescriptorCalls::control(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (control_with_source(call, file) || !(file.is(S_IFREG) || file.is(S_IFDIR))) return;
+  switch (static_cast<std::uint32_t>(call.args()[Arg::kRequest])) {
+    case FIOCLEX:
+    case FIONCLEX:
+    case FIONBIO:
+    case FIGETBSZ:
+    case FS_IOC_GETFLAGS:
+    case FS_IOC_FSGETXATTR: return;
+    case FIONREAD:
+      if (file.inode) witness_->read_size(*file.inode);
+      return;
+    case FS_IOC_SETFLAGS:
+    case FS_IOC_FSSETXATTR:
+      // An immutable file could not be removed.
+      if (locator_->is_inside(call.tracee().fd_link(call.args().integer(Arg::kFd)))) {
+        call.answer(-EOPNOTSUPP);
+      }
+      return;
+    default:
+      if (file.inode && call.finish() != -ENOTTY) witness_->lose_track();
+  }
+}
+
+bool DescriptorCalls::control_with_source(StoppedCall& call, const Opened& file) {
+  const auto request = static_cast<std::uint32_t>(call.args()[Arg::kRequest]);
+  const bool clones = request == FICLONE || request == FICLONERANGE;
+  if (!clones && request != LOOP_SET_FD && request != LOOP_CHANGE_FD && request != LOOP_CONFIGURE) {
+    return false;
+  }
+  // Both structures begin with the descriptor.
+  const int fd = request == FICLONERANGE || request == LOOP_CONFIGURE
+                     ? call.tracee().read_value<int>(call.args()[Arg::kBuffer]).value_or(-1)
+                     : call.args().integer(Arg::kBuffer);
+  const Opened source = locator_->opened(call, fd);
+  if (source.inode && clones) witness_->read(*source.inode, {});
+  if (source.inode && !clones) witness_->lose_track_of(*source.inode);
+  if (file.is_state_file()) {
+    // Whether a clone may end inside a block depends on the size.
+    witness_->read_size(*file.inode);
+    witness_->may_write(*file.inode, {});
+  }
+  return true;
+}
+
+void DescriptorCalls::map(StoppedCall& call) {
+  const Opened file = opened(call);
+  if (!file.is_state_file()) return;
+  Mapped& mapped = mapped_[file.status.st_ino];
+  mapped.file = *file.inode;
+  // Whatever its protection is now, mprotect could allow stores.
+  mapped.writable |= (call.args().integer(Arg::kFlags) & MAP_SHARED) != 0 &&
+                     (description_of(call).flags & O_ACCMODE) == O_RDWR;
+  show_pages(mapped, range_at(call.args()[Arg::kOffset], call.args()[Arg::kLength]));
+}
+
+void DescriptorCalls::remap(StoppedCall& call) {
+  if (mapped_.empty()) return;
+  const std::uint64_t address = call.args()[Arg::kAddress];
+  for (const tracer::Mapping& mapping : call.tracee().mappings()) {
+    const auto found = mapped_.find(mapping.inode);
+    if (address < mapping.begin || address >= mapping.end || found == mapped_.end()) continue;
+    const Range grown =
+        range_at(mapping.offset + address - mapping.begin, call.args()[Arg::kLength]);
+    show_pages(found->second, call.name() == "mremap" ? grown : Range{});
+  }
+}
+
+void DescriptorCalls::show_pages(const Mapped& mapped, Range range) {
+  const Range pages = whole_blocks(range, static_cast<std::uint64_t>(::getpagesize()));
+  witness_->read(mapped.file, pages);
+  if (mapped.writable) witness_->may_write(mapped.file, pages);
+}
+
+Opened DescriptorCalls::opened(const StoppedCall& call, Arg arg) const {
+  return locator_->opened(call, call.args().integer(arg));
+}
+
+}  // namespace walcrash::check

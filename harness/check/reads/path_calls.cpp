@@ -1,0 +1,214 @@
+#include "walcrash/check/reads/path_calls.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include <climits>
+
+#include "walcrash/check/reads/interpreter.h"
+#include "walcrash/check/reads/normalize_metadata.h"
+
+namespace walcrash::check {
+namespace {
+
+using tracer::Arg;
+
+constexpr std::size_t kMostHeldFiles = 12;
+constexpr int kMostInterpreters = 6;
+constexpr std::size_t kLargestControl = std::size_t{1} << 20U;
+
+// The descriptors that a message passes.
+std::vector<int> passed_descriptors(const tracer::Tracee& tracee, std::uint64_t address) {
+  msghdr message = tracee.read_value<msghdr>(address).value_or(msghdr{});
+  std::vector<char> control(std::min(message.msg_controllen, kLargestControl));
+  if (control.empty()) return {};
+  message.msg_controllen =
+      tracee.read(reinterpret_cast<std::uint64_t>(message.msg_control), control);
+  message.msg_control = control.data();
+  std::vector<int> fds;
+  for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr;
+       part = CMSG_NXTHDR(&message, part)) {
+    const auto start = static_cast<std::size_t>(reinterpret_cast<char*>(part) - control.data());
+    if (part->cmsg_len > message.msg_controllen - start) break;
+    if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) continue;
+    for (std::size_t at = CMSG_LEN(0); at + sizeof(int) <= part->cmsg_len; at += sizeof(int)) {
+      std::memcpy(&fds.emplace_back(), &control[start + at], sizeof(int));
+    }
+  }
+  return fds;
+}
+
+}  // namespace
+
+void PathCalls::open(StoppedCall& call) {
+  const int flags = tracer::open_flags(call.tracee(), call.args());
+  const Target target = locator_->first(call);
+  if (target.inode) {
+    witness_->read_permissions(*target.inode);
+    if ((flags & O_TRUNC) != 0 && target.is(S_IFREG)) resize(call, *target.inode, 0);
+  } else if ((flags & O_CREAT) != 0 && target.place && !target.real.file) {
+    witness_->may_change(*target.place);
+    call.finish();
+  }
+}
+
+void PathCalls::stat(StoppedCall& call) {
+  const auto query = tracer::first_operand(call.tracee(), call.args());
+  Opened file;
+  if (query && query->path.empty() && query->start != AT_FDCWD) {
+    file = locator_->opened(call, query->start);  // the commonest call of all, and quicker so
+  } else {
+    const Target target = locator_->find(call, query);
+    file = {target.real.file.status, target.inode};
+  }
+  if (!file.inode) return;
+  witness_->read_status(*file.inode);
+  disguise_status(call, file.status);
+}
+
+void PathCalls::use(StoppedCall& call) {
+  const Target target = locator_->first(call);
+  if (!target.inode) return;
+  witness_->read_permissions(*target.inode);
+  if (sets_times(call)) witness_->may_change(*target.inode);
+}
+
+void PathCalls::execute(StoppedCall& call) {
+  Target program = locator_->first(call);
+  for (int depth = 0; depth <= kMostInterpreters && program.is(S_IFREG); ++depth) {
+    if (program.inode) {
+      witness_->read_permissions(*program.inode);
+      witness_->read(*program.inode, {});
+    }
+    const auto interpreter = interpreter_of(program.real.file.link());
+    if (!interpreter) return;
+    program = locator_->find(call, tracer::PathQuery{.start = AT_FDCWD, .path = *interpreter});
+  }
+}
+
+void PathCalls::connect(StoppedCall& call) {
+  const tracer::Invocation& args = call.args();
+  if (!args.has(Arg::kMessage)) return use(call);
+  const std::uint32_t count =
+      args.has(Arg::kLength) ? static_cast<std::uint32_t>(args[Arg::kLength]) : 1;
+  for (std::uint32_t i = 0; i < std::min<std::uint32_t>(count, IOV_MAX); ++i) {
+    follow_message(call, args[Arg::kMessage] + (i * sizeof(mmsghdr)));
+  }
+}
+
+void PathCalls::follow_message(StoppedCall& call, std::uint64_t address) {
+  tracer::Invocation alone = call.args();
+  alone.values.at(alone.call->position(Arg::kMessage).value()) = address;
+  const Target socket = locator_->find(call, tracer::first_operand(call.tracee(), alone));
+  if (socket.inode) witness_->read_permissions(*socket.inode);
+  // Whoever receives a descriptor may not be traced.
+  for (const int fd : passed_descriptors(call.tracee(), address)) {
+    const Opened file = locator_->opened(call, fd);
+    if (file.inode) {
+      witness_->lose_track_of(*file.inode);
+    } else if (file.is(S_IFDIR) && locator_->is_inside(call.tracee().fd_link(fd))) {
+      witness_->lose_track();
+    }
+  }
+}
+
+void PathCalls::truncate(StoppedCall& call) {
+  const Target target = locator_->first(call);
+  if (!target.inode || !target.is(S_IFREG)) return;
+  if (call.args().has(Arg::kPath)) witness_->read_permissions(*target.inode);
+  resize(call, *target.inode, call.args()[Arg::kLength]);
+}
+
+void PathCalls::resize(StoppedCall& call, InodeId file, std::uint64_t size) {
+  const auto result = call.finish();
+  if (result && *result >= 0) return witness_->truncated(file, size);
+  // It may have failed only afterwards.
+  witness_->may_write(file, {size, Range::kNoEnd});
+}
+
+void PathCalls::change_permissions(StoppedCall& call) {
+  const Target target = locator_->first(call);
+  if (!target.inode) return;
+  witness_->read_permissions(*target.inode);
+  witness_->may_change(*target.inode);
+}
+
+void PathCalls::change_attributes(StoppedCall& call) {
+  const Target target = locator_->first(call);
+  if (!target.inode) return;
+  witness_->read_permissions(*target.inode);
+  witness_->may_spoil(*target.inode);
+}
+
+void PathCalls::create(StoppedCall& call) {
+  const Target target = locator_->first(call);
+  if (!target.place || target.real.file) return;
+  witness_->may_change(*target.place);
+  call.finish();
+}
+
+void PathCalls::link(StoppedCall& call) {
+  const Target from = locator_->first(call);
+  const Target to = locator_->second(call);
+  if (from.inode) witness_->read_permissions(*from.inode);
+  if (!from.real.file || to.real.file) return;
+  may_leave(from, to);
+  if (to.place) witness_->may_change(*to.place);
+  if (from.inode || to.place) call.finish();
+}
+
+void PathCalls::remove(StoppedCall& call) {
+  Target target = locator_->first(call);
+  if (!target.real.file || (!target.inode && !target.place)) return;
+  const bool of_directory =
+      call.args().op() == tracer::Op::kRmdir || (call.args()[Arg::kAtFlags] & AT_REMOVEDIR) != 0;
+  if (of_directory && target.inode) witness_->list(*target.inode);
+  may_take_name_of(target);
+  finish_removal(call, std::move(target));
+}
+
+void PathCalls::rename(StoppedCall& call) {
+  const Target from = locator_->first(call);
+  Target to = locator_->second(call);
+  if (!from.real.file || !to.real.directory) return;
+  may_take_name_of(from);
+  may_take_name_of(to);
+  may_leave(from, to);
+  const int flags = call.args().integer(Arg::kFlags);
+  if ((flags & RENAME_EXCHANGE) != 0) {
+    may_leave(to, from);
+    to = {};
+  } else if (to.inode && from.is(S_IFDIR) && (flags & RENAME_NOREPLACE) == 0) {
+    witness_->list(*to.inode);
+  }
+  finish_removal(call, std::move(to));
+}
+
+void PathCalls::may_take_name_of(const Target& target) {
+  if (target.place) witness_->may_change(*target.place);
+  // A sticky directory asks who owns the file; moving a directory writes to it.
+  const bool sticky = (target.real.directory.status.st_mode & S_ISVTX) != 0;
+  if (target.inode && (sticky || target.is(S_IFDIR))) witness_->read_permissions(*target.inode);
+}
+
+void PathCalls::may_leave(const Target& from, const Target& to) {
+  if (!from.real.file || !to.real.directory) return;
+  if (!from.inode && !(from.is(S_IFDIR) && locator_->is_inside(from.real.file.link()))) return;
+  if (locator_->is_inside(to.real.directory.link())) return;
+  // A directory of the checker's own may hold files of the state.
+  if (!from.inode) return witness_->lose_track();
+  witness_->lose_track_of(*from.inode);
+}
+
+void PathCalls::finish_removal(StoppedCall& call, Target victim) {
+  const bool failed = call.finish().value_or(0) < 0;
+  if (failed || !victim.inode) return;
+  witness_->may_spoil(*victim.inode);
+  if (removed_.size() < kMostHeldFiles) removed_.push_back(std::move(victim.real.file));
+}
+
+}  // namespace walcrash::check

@@ -1,0 +1,37 @@
+#include "walcrash/check/reads/stopped_call.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "walcrash/tracer/machine.h"
+
+namespace walcrash::check {
+
+void StoppedCall::answer(std::int64_t result) {
+  answer_ = result;
+}
+
+void StoppedCall::seek_instead(std::uint64_t position, std::int64_t result) {
+  tracer::Registers entry(tracee().tid);
+  entry.replace_call(SYS_lseek);
+  entry.set_argument(1, position);
+  entry.set_argument(2, SEEK_SET);
+  entry.store();
+  const auto sought = finish();
+  if (!sought) return;
+  tracer::Registers exit(tracee().tid);
+  exit.set_argument(1, args().values[1]);
+  exit.set_argument(2, args().values[2]);
+  exit.set_result(*sought < 0 ? *sought : result);
+  exit.store();
+}
+
+void StoppedCall::release() {
+  if (answer_) {
+    tracer_->skip(tracee(), *answer_);
+  } else {
+    tracer_->resume(tracee());
+  }
+}
+
+}  // namespace walcrash::check

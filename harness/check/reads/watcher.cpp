@@ -1,0 +1,77 @@
+#include "walcrash/check/reads/watcher.h"
+
+#include <sys/mman.h>
+
+#include "walcrash/base/error.h"
+
+namespace walcrash::check {
+
+using tracer::Op;
+
+tracer::Filter checker_filter() {
+  return tracer::Filter([](const tracer::Call& call) {
+    switch (call.op) {
+      case Op::kMap: return tracer::Trap::if_no_bit(tracer::Arg::kFlags, MAP_ANONYMOUS);
+      // A mapping counts as read, and as written if it could be, from the start.
+      case Op::kProtect:
+      case Op::kAdvise:
+      case Op::kMsync:
+      case Op::kExit: return tracer::Trap::never();
+      default: return tracer::Trap::always();
+    }
+  });
+}
+
+void Watcher::follow(StoppedCall& call) {
+  switch (call.args().op()) {
+    case Op::kOpen: return paths_.open(call);
+    case Op::kStat: return paths_.stat(call);
+    case Op::kReadlink: locator_.first(call); return;
+    case Op::kAccess:
+    case Op::kLookup: return paths_.use(call);
+    case Op::kExecute: return paths_.execute(call);
+    case Op::kConnect: return paths_.connect(call);
+    case Op::kTruncate: return paths_.truncate(call);
+    case Op::kChmod: return paths_.change_permissions(call);
+    case Op::kSetXattr: return paths_.change_attributes(call);
+    case Op::kBind:
+    case Op::kMkdir:
+    case Op::kMknod:
+    case Op::kSymlink: return paths_.create(call);
+    case Op::kLink: return paths_.link(call);
+    case Op::kUnlink:
+    case Op::kRmdir: return paths_.remove(call);
+    case Op::kRename: return paths_.rename(call);
+
+    case Op::kRead: return descriptors_.read(call);
+    case Op::kWrite: return descriptors_.write(call);
+    case Op::kCopy: return descriptors_.copy(call);
+    case Op::kSeek: return descriptors_.seek(call);
+    case Op::kList: return descriptors_.list(call);
+    case Op::kFallocate: return descriptors_.allocate(call);
+    case Op::kIoctl: return descriptors_.control(call);
+    case Op::kMap: return descriptors_.map(call);
+    case Op::kRemap: return descriptors_.remap(call);
+    case Op::kFsync:
+    case Op::kFdatasync:
+    case Op::kSyncFileRange:
+    case Op::kSyncfs: return descriptors_.sync(call);
+
+    default:
+      // Not understood. Its operands are looked up only to keep it out of the live directory.
+      locator_.first(call);
+      locator_.second(call);
+      return witness_.lose_track();
+  }
+}
+
+void Watcher::finish() {
+  const auto path = workspace_->find_unseen_use(witness_);
+  if (!path) return;
+  fail(
+      "something escaped the trace: a process that the checker did not start has used {} in the "
+      "crash state, so what the answer depends on is unknown. Let the checker start its own server",
+      *path);
+}
+
+}  // namespace walcrash::check

@@ -1,0 +1,145 @@
+#include "walcrash/check/state/file_writer.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/file.h"
+#include "walcrash/base/stop.h"
+
+namespace walcrash::check {
+namespace {
+
+using sim::kBlockSize;
+
+constexpr std::uint64_t kChunkSize = 64 * kBlockSize;
+constexpr std::string_view kWhat = "a crash state";
+
+bool all_zeros(std::string_view bytes) {
+  return bytes.empty() || (bytes[0] == 0 && bytes.substr(1) == bytes.substr(0, bytes.size() - 1));
+}
+
+class ContentWriter {
+ public:
+  ContentWriter(int fd, sim::View& state, trace::InodeId file, std::uint64_t old_size)
+      : fd_(fd), state_(&state), file_(file), old_size_(old_size) {}
+
+  // `blocks` starts at the edge of a block, and ends at one or at the size.
+  void write(Range blocks) {
+    if (blocks.size() <= kChunkSize) return copy(blocks);
+    if (!data_) data_ = state_->data_ranges(file_);
+    auto next = std::ranges::upper_bound(*data_, blocks.begin, {}, &Range::end);
+    for (; next != data_->end() && next->begin < blocks.end; ++next) {
+      const Range data = whole_blocks(*next, kBlockSize).within(blocks);
+      if (data.empty()) continue;
+      make_hole({blocks.begin, data.begin});
+      copy(data);
+      blocks.begin = data.end;
+    }
+    make_hole(blocks);
+  }
+
+ private:
+  void copy(Range blocks) {
+    for (std::uint64_t offset = blocks.begin; offset < blocks.end; offset += kChunkSize) {
+      throw_if_interrupted();
+      buffer_.resize(std::min(kChunkSize, blocks.end - offset));
+      ensure(state_->read(file_, offset, buffer_) == buffer_.size(),
+             "a file is as long as it says");
+      put(offset, buffer_);
+    }
+  }
+
+  // One call for each run of blocks that are zeros, or are not.
+  void put(std::uint64_t offset, std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const bool zeros = all_zeros(bytes.substr(0, kBlockSize));
+      std::size_t length = kBlockSize;
+      while (length < bytes.size() && all_zeros(bytes.substr(length, kBlockSize)) == zeros) {
+        length += kBlockSize;
+      }
+      length = std::min(length, bytes.size());
+      if (zeros) {
+        make_hole(range_at(offset, length));
+      } else {
+        write_at(fd_, offset, bytes.substr(0, length), kWhat);
+      }
+      offset += length;
+      bytes.remove_prefix(length);
+    }
+  }
+
+  void make_hole(Range range) const {
+    range = range.within({0, old_size_});
+    if (range.empty()) return;
+    const Range hole = whole_blocks(range, kBlockSize);
+    if (::fallocate(fd_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(hole.begin),
+                    static_cast<off_t>(hole.size())) == 0) {
+      return;
+    }
+    if (errno != EOPNOTSUPP) fail_errno("cannot write {}", kWhat);
+    const std::string zeros(kChunkSize, '\0');
+    for (; !range.empty(); range.begin += kChunkSize) {
+      throw_if_interrupted();
+      write_at(fd_, range.begin, std::string_view(zeros).substr(0, range.size()), kWhat);
+    }
+  }
+
+  int fd_;
+  sim::View* state_;
+  trace::InodeId file_;
+  std::uint64_t old_size_;  // from here on the file is a hole already
+  std::optional<std::vector<Range>> data_;
+  std::string buffer_;
+};
+
+// Without root only the group can be given, and only one of the user's own.
+void write_owner(int directory, const char* name, trace::Permissions permissions) {
+  const auto give = [&](uid_t user, gid_t group) {
+    return ::fchownat(directory, name, user, group, AT_SYMLINK_NOFOLLOW) == 0;
+  };
+  if (!give(permissions.user, permissions.group) && !give(::geteuid(), permissions.group) &&
+      !give(::geteuid(), ::getegid())) {
+    fail_errno("cannot set the owner of {} in {}", name, kWhat);
+  }
+}
+
+}  // namespace
+
+void write_contents(int fd, sim::View& state, trace::InodeId file, const RangeSet& stale) {
+  struct stat status{};
+  if (::fstat(fd, &status) != 0) fail_errno("cannot write {}", kWhat);
+  const auto old_size = static_cast<std::uint64_t>(status.st_size);
+  const std::uint64_t size = state.size(file);
+  if (size != old_size && ::ftruncate(fd, static_cast<off_t>(size)) != 0) {
+    fail_errno("cannot make a file of {} bytes in {}", size, kWhat);
+  }
+  RangeSet blocks;
+  for (const Range range : stale.ranges()) blocks.add(whole_blocks(range, kBlockSize));
+  ContentWriter writer(fd, state, file, old_size);
+  for (const Range range : blocks.ranges()) writer.write(range.within({0, size}));
+}
+
+void write_attributes(int directory, const std::string& name, trace::Permissions permissions) {
+  const auto require = [&](int result) {
+    if (result != 0) fail_errno("cannot set the attributes of {} in {}", name, kWhat);
+  };
+  struct stat status{};
+  require(::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW));
+  const bool other_owner = status.st_uid != permissions.user || status.st_gid != permissions.group;
+  if (other_owner) write_owner(directory, name.c_str(), permissions);
+  // A change of owner clears the set-user-ID bit.
+  if (!S_ISLNK(status.st_mode) &&
+      (other_owner || (status.st_mode & ALLPERMS) != permissions.mode)) {
+    require(::fchmodat(directory, name.c_str(), permissions.mode, 0));
+  }
+  const std::array<timespec, 2> times{{{.tv_sec = kStateTime}, {.tv_sec = kStateTime}}};
+  require(::utimensat(directory, name.c_str(), times.data(), AT_SYMLINK_NOFOLLOW));
+}
+
+}  // namespace walcrash::check

@@ -1,0 +1,103 @@
+#include "walcrash/check/state/state_directory.h"
+
+#include <vector>
+
+#include "walcrash/base/error.h"
+
+namespace walcrash::check {
+
+using trace::FileType;
+using trace::kRoot;
+
+StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
+                               Tripwire* tripwire)
+    : tree_(path, attic, tripwire) {
+  sim::View& view = state.unnoted();
+  for (const sim::Child& child : view.list(kRoot)) {
+    fill(view, {kRoot, std::string(child.name)}, child.inode);
+  }
+  tree_.settle(view);
+  key_ = view.key();
+}
+
+bool StateDirectory::patch(sim::View& state, const Damage& damage) {
+  sim::View& view = state.unnoted();
+  const auto old_key = std::exchange(key_, nullptr);
+  if (!old_key || damage.everything || damage.spoiled.contains(kRoot)) return false;
+  const auto differences = view.differences(*old_key);
+  if (!differences) return false;
+
+  std::set<Place> emptied = undo(damage);
+  for (const sim::Difference& difference : *differences) {
+    using Kind = sim::Difference::Kind;
+    if (difference.kind != Kind::kEntry) {
+      tree_.outdate(difference.inode,
+                    difference.kind == Kind::kBytes ? difference.range : Range{0, 0});
+    } else if (tree_.find(difference.inode) != nullptr) {
+      Place place{difference.inode, std::string(difference.name)};
+      const auto there = tree_.at(place);
+      if (there == view.lookup(place.directory, place.name)) continue;
+      if (there) tree_.evict(place);
+      emptied.insert(std::move(place));
+    }
+  }
+  // A directory may come back from the attic with an emptied name of its own.
+  while (std::erase_if(emptied, [&](const Place& place) {
+           if (tree_.top(place.directory) != kRoot) return false;
+           const auto inode = view.lookup(place.directory, place.name);
+           if (inode && !tree_.at(place)) fill(view, place, *inode);
+           return true;
+         }) > 0) {
+  }
+  tree_.remove_parked_directories();
+  tree_.settle(view);
+  key_ = view.key();
+  return true;
+}
+
+std::set<Place> StateDirectory::undo(const Damage& damage) {
+  std::set<Place> emptied = damage.entries;
+  for (const InodeId inode : damage.spoiled) {
+    const DiskTree::Node* node = tree_.find(inode);
+    ensure(node != nullptr, "a spoiled inode was on disk");
+    emptied.insert(node->names.begin(), node->names.end());
+    for (const auto& [name, child] : node->entries) emptied.insert({inode, name});
+  }
+  std::vector<InodeId> loose;
+  for (const Place& place : emptied) {
+    const auto inode = tree_.at(place);
+    if (inode && !damage.spoiled.contains(*inode)) loose.push_back(*inode);
+    tree_.drop(place);
+  }
+  // What is left of these now counts as the checker's own, and is removed with the rest of that.
+  for (const InodeId inode : damage.spoiled) tree_.forget(inode);
+  // A directory that the checker moved can be tidied only once it has turned up.
+  std::set<Place> waiting = emptied;
+  while (std::erase_if(waiting, [&](const Place& place) {
+           if (tree_.find(place.directory) == nullptr) return true;
+           if (!tree_.top(place.directory)) return false;
+           tree_.evict(place);
+           return true;
+         }) > 0) {
+  }
+  for (const InodeId inode : loose) {
+    if (!tree_.top(inode)) fail("a file has left the crash state unnoticed");
+  }
+  for (const auto& [inode, bytes] : damage.inodes) {
+    tree_.outdate(inode);
+    for (const Range range : bytes.ranges()) tree_.outdate(inode, range);
+  }
+  return emptied;
+}
+
+void StateDirectory::fill(sim::View& state, const Place& place, InodeId inode) {
+  const bool known = tree_.find(inode) != nullptr;
+  const trace::Inode& description = state.trace().inodes[inode];
+  tree_.place(place, inode, description);
+  if (known || description.type != FileType::kDirectory) return;
+  for (const sim::Child& child : state.list(inode)) {
+    fill(state, {inode, std::string(child.name)}, child.inode);
+  }
+}
+
+}  // namespace walcrash::check

@@ -1,0 +1,37 @@
+// A crash state on disk, which becomes the next one at the cost of what differs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "walcrash/check/state/damage.h"
+#include "walcrash/check/state/disk_tree.h"
+#include "walcrash/sim/view.h"
+
+namespace walcrash::check {
+
+class StateDirectory {
+ public:
+  // Writes `state` into `path`. Both directories must be empty and have absolute paths that do not
+  // end in a link. Without an attic there is no patching.
+  StateDirectory(sim::View& state, const std::string& path, const std::string& attic = {},
+                 Tripwire* tripwire = nullptr);
+
+  // Undoes `damage`, and turns the directory into `state`. False if that is not possible, and the
+  // caller must start afresh.
+  bool patch(sim::View& state, const Damage& damage);
+
+  // As it was before a checker ran.
+  const DiskTree& tree() const { return tree_; }
+
+ private:
+  // Returns the names that were emptied.
+  std::set<Place> undo(const Damage& damage);
+  void fill(sim::View& state, const Place& place, InodeId inode);
+
+  DiskTree tree_;
+  std::shared_ptr<const sim::StateKey> key_;  // none while the disk holds no state
+};
+
+}  // namespace walcrash::check

@@ -1,0 +1,148 @@
+#include "walcrash/check/state/workspace.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "walcrash/base/error.h"
+#include "walcrash/check/state/file_writer.h"
+
+namespace walcrash::check {
+namespace {
+
+constexpr InodeId kHome{std::numeric_limits<std::uint32_t>::max()};  // for the tripwire
+constexpr std::string_view kState = "state";
+constexpr std::string_view kMarks = "marks";
+
+struct stat status_of(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return {};
+  return status;
+}
+
+std::string make_directory(std::string path) {
+  if (::mkdir(path.c_str(), S_IRWXU) != 0) fail_errno("cannot make the scratch folder {}", path);
+  return path;
+}
+
+// Root's checker may drop to another user, who must be able to pass. Nobody else can, for they
+// cannot list the outer folder to learn the name of the inner one.
+void let_pass(const ScratchDir& folder) {
+  const mode_t mode = ::geteuid() == 0 ? 0711 : 0700;
+  if (::chmod(folder.path().c_str(), mode) != 0) fail_errno("cannot open up {}", folder.path());
+}
+
+}  // namespace
+
+struct Workspace::Site {
+  Site(sim::View& state, const std::string& parent, Tripwire& tripwire)
+      : outer("check", parent),
+        home("run", outer.path()),
+        state_path(make_directory(home / kState)),
+        marks_path(home / kMarks),
+        directory(state, state_path, make_directory(outer / "attic"), &tripwire) {
+    let_pass(outer);
+    tripwire.watch(open_file(home.path(), O_PATH).get(), kHome);
+  }
+
+  ScratchDir outer;
+  ScratchDir home;
+  std::string state_path;
+  std::string marks_path;
+  StateDirectory directory;
+  tracer::FileId home_id = tracer::FileId::of(status_of(home.path()));
+  tracer::FileId marks_id;
+};
+
+Workspace::Workspace(std::string parent) : parent_(std::move(parent)) {}
+
+Workspace::~Workspace() = default;
+
+void Workspace::show(sim::View& state) {
+  if (!patch(state)) {
+    site_.reset();
+    tripwire_.take();
+    site_ = std::make_unique<Site>(state, parent_, tripwire_);
+  }
+  damage_ = {};
+  let_pass(site_->home);
+  write_marks(state.unnoted());
+  tripwire_.take();
+}
+
+bool Workspace::patch(sim::View& state) {
+  if (!site_ || identify(status_of(site_->state_path)) != trace::kRoot) return false;
+  try {
+    return site_->directory.patch(state, damage_) && clear_home();
+  } catch (const Error&) {
+    // If the cause is not the last checker's doing, the fresh start reports it.
+    return false;
+  }
+}
+
+// What the last checker left beside the state would show the next one an earlier state.
+bool Workspace::clear_home() const {
+  const auto names = list_names(open_file(site_->home.path(), O_PATH).get());
+  return std::ranges::all_of(names, [&](const std::string& name) {
+    return name == kState || remove_tree(site_->home / name);
+  });
+}
+
+void Workspace::write_marks(sim::View& state) {
+  std::string text;
+  for (const std::string& mark : state.marks()) text.append(mark).push_back('\n');
+  const Fd file = open_file(site_->marks_path, O_WRONLY | O_CREAT | O_EXCL);
+  write_all(file.get(), text, site_->marks_path);
+  write_attributes(AT_FDCWD, site_->marks_path, {.user = ::geteuid(), .group = ::getegid()});
+  site_->marks_id = tracer::FileId::of(status_of(site_->marks_path));
+}
+
+const std::string& Workspace::home_path() const {
+  return site_->home.path();
+}
+
+const std::string& Workspace::state_path() const {
+  return site_->state_path;
+}
+
+const std::string& Workspace::marks_path() const {
+  return site_->marks_path;
+}
+
+std::optional<InodeId> Workspace::identify(const struct stat& status) const {
+  return site_->directory.tree().identify(status);
+}
+
+bool Workspace::is_home(const struct stat& status) const {
+  return tracer::FileId::of(status) == site_->home_id;
+}
+
+bool Workspace::is_marks(const struct stat& status) const {
+  return tracer::FileId::of(status) == site_->marks_id;
+}
+
+std::optional<std::string> Workspace::find_unseen_use(const Witness& witness) {
+  if (damage_.everything) return std::nullopt;
+  const DiskTree& tree = site_->directory.tree();
+  for (const Place& place : tripwire_.take()) {
+    if (place.directory == kHome) {
+      if (place.name == kMarks && !witness.has_read_marks()) return "the marks";
+      continue;
+    }
+    if (damage_.entries.contains(place) || tree.top(place.directory) != trace::kRoot) continue;
+    const auto inode = place.name.empty() ? place.directory : tree.at(place);
+    // What passes through a FIFO is not the state's.
+    if (inode && tree.find(*inode)->type == trace::FileType::kFifo) continue;
+    // The kernel calls an O_TMPFILE file by its number.
+    if (!inode && place.name.starts_with('#')) continue;
+    const bool seen =
+        inode && (witness.inodes_read().contains(*inode) || damage_.inodes.contains(*inode) ||
+                  damage_.spoiled.contains(*inode));
+    if (!seen) return tree.path(place);
+  }
+  return std::nullopt;
+}
+
+}  // namespace walcrash::check

@@ -1,0 +1,184 @@
+#include "walcrash/conform/crash_device.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/scratch.h"
+#include "walcrash/base/stop.h"
+#include "walcrash/base/text.h"
+#include "walcrash/conform/mount.h"
+#include "walcrash/conform/workload_directory.h"
+
+namespace walcrash::conform {
+namespace {
+
+// The filesystem did not recover from a crash image.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
+
+std::optional<std::string> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  const std::string folders = std::string(path != nullptr ? path : "") + ":/usr/sbin:/sbin";
+  for (const std::string_view folder : split(folders, ':')) {
+    std::string program = litmus::path_in(folder, name);
+    if (!folder.empty() && ::access(program.c_str(), X_OK) == 0) return program;
+  }
+  return std::nullopt;
+}
+
+void make_filesystem(std::vector<std::string> command, const std::string& device) {
+  const std::string program = find_program(command[0]).value_or(command[0]);
+  command.push_back(device);
+  std::vector<char*> argv(command.size() + 1);
+  std::ranges::transform(command, argv.begin(), [](std::string& word) { return word.data(); });
+
+  const Fd output = scratch_file();
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
+  pid_t process = 0;
+  const int error =
+      ::posix_spawn(&process, program.c_str(), &actions, nullptr, argv.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) fail("cannot run {}: {}", program, errno_text(error));
+
+  int status = 0;
+  while (::waitpid(process, &status, 0) < 0 && errno == EINTR) {
+  }
+  throw_if_interrupted();
+  if (status == 0) return;
+  std::string said(2000, '\0');
+  said.resize(read_at(output.get(), 0, said, "the output of mkfs"));
+  fail("'{}' failed: {}", join(command, " "), trim(said));
+}
+
+// Does something that the kernel or another program might do after `op`.
+void disturb(Stage& stage, const litmus::Op& op, litmus::Random& dice) {
+  if (op.kind == litmus::Op::Kind::kWrite && dice.one_in(2)) {
+    // From the start of the file, or from its second or third block.
+    const std::uint64_t offset = dice.pick({0, 0, 1, 2}) * Disk::kBlockSize;
+    stage.perform(
+        {.kind = litmus::Op::Kind::kBackgroundWriteback, .path = op.path, .offset = offset});
+  }
+  if (dice.one_in(3)) {
+    stage.perform({.kind = dice.pick(
+                       {litmus::Op::Kind::kBackgroundCommit, litmus::Op::Kind::kBackgroundFsync})});
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> missing_for(const litmus::Filesystem& filesystem) {
+  std::vector<std::string> missing;
+  if (!can_mount(filesystem.type)) {
+    if (errno == ENODEV) {
+      missing.push_back(fmt::format("a kernel with {}", filesystem.type));
+    } else if (errno == EPERM) {
+      missing.emplace_back("root, with the right to mount (CAP_SYS_ADMIN)");
+    } else {
+      missing.push_back(fmt::format("Linux 5.9 or later (fsopen: {})", errno_text(errno)));
+    }
+  }
+  for (const auto& [what, path] :
+       {std::pair("FUSE", "/dev/fuse"), std::pair("loop devices", "/dev/loop-control")}) {
+    if (Fd(::open(path, O_RDWR | O_CLOEXEC))) continue;
+    missing.push_back(fmt::format("{} ({}: {})", what, path, errno_text(errno)));
+  }
+  if (!find_program(filesystem.mkfs[0])) missing.push_back("the program " + filesystem.mkfs[0]);
+  return missing;
+}
+
+CrashDevice::CrashDevice(litmus::Filesystem filesystem) : filesystem_(std::move(filesystem)) {
+  make_filesystem(filesystem_.mkfs, device_.path());
+  device_.drop_cache();
+  formatted_ = disk_.log().size();
+}
+
+Crashes CrashDevice::crash(const litmus::Workload& workload, unsigned runs, std::uint64_t seed) {
+  Crashes crashes;
+  litmus::Random dice(seed);
+  std::map<litmus::Snapshot, std::set<std::size_t>> moments_of;
+  for (unsigned run = 0; run < runs; ++run) {
+    const std::vector<Image> images = record(workload, /*quiet=*/run == 0, dice);
+    for (const Image& image : images) {
+      ++crashes.images;
+      try {
+        std::set<std::size_t>& moments = moments_of[recover(images.back().prefix, image)];
+        for (std::size_t moment = image.first; moment <= image.last; ++moment)
+          moments.insert(moment);
+      } catch (const Damage& damage) {
+        crashes.damage.insert(
+            fmt::format("after {}: {}", counted(image.first, "call"), damage.what()));
+      }
+    }
+  }
+  if (disk_.overflowed()) fail("the workload writes more than the disk can log; make it smaller");
+
+  for (const auto& [tree, moments] : moments_of) {
+    for (const std::size_t moment : moments) {
+      if (moment == 0 || !moments.contains(moment - 1)) {
+        crashes.sightings.push_back({filesystem_.name, moment, moment, tree});
+      }
+      crashes.sightings.back().last = moment;
+    }
+  }
+  return crashes;
+}
+
+Fd CrashDevice::mount(std::size_t log_length, const Image& image) {
+  throw_if_interrupted();
+  device_.wait_until_unused();
+  // Before the rewind, so that nothing dirty lands on the image; after it, in case udev has read.
+  device_.drop_cache();
+  disk_.rewind(log_length, image.prefix, image.extra);
+  device_.drop_cache();
+  return mount_detached(filesystem_.type, {"source=" + device_.path(), filesystem_.option});
+}
+
+std::vector<Image> CrashDevice::record(const litmus::Workload& workload, bool quiet,
+                                       litmus::Random& dice) {
+  const Fd top = mount(formatted_, {.prefix = formatted_});
+  if (!top) fail_errno("cannot mount a fresh {} on {}", filesystem_.name, device_.path());
+  disk_.set_moment(0);
+  Stage stage(top, workload.start);
+  const std::size_t begin = disk_.log().size();
+
+  disk_.hold_back_file_data(quiet || !dice.one_in(4));
+  std::size_t returned = 0;
+  for (const litmus::Op& op : workload.ops) {
+    stage.perform(op);
+    disk_.set_moment(++returned);
+    if (!quiet) disturb(stage, op, dice);
+  }
+  stage.perform({.kind = litmus::Op::Kind::kBackgroundCommit});
+  if (!quiet && dice.one_in(2)) stage.perform({.kind = litmus::Op::Kind::kSyncfs});
+  const std::span<const Disk::Record> log = disk_.log();
+  disk_.hold_back_file_data(false);
+  return crash_images(log, begin, returned, dice);
+}
+
+litmus::Snapshot CrashDevice::recover(std::size_t log_length, const Image& image) {
+  const Fd top = mount(log_length, image);
+  const int error = errno;
+  if (!top && (error == ENOMEM || error == EBUSY || error == EMFILE || error == EINTR)) {
+    throw_if_interrupted();
+    fail("cannot mount {}: {}", device_.path(), errno_text(error));
+  }
+  if (!top) throw Damage("the image cannot be mounted: " + errno_text(error));
+  try {
+    return Stage::read(top);
+  } catch (const Error& failure) {
+    throw Damage(failure.what());
+  }
+}
+
+}  // namespace walcrash::conform

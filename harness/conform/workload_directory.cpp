@@ -1,0 +1,179 @@
+#include "walcrash/conform/workload_directory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/btrfs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "walcrash/base/error.h"
+#include "walcrash/sim/view.h"
+
+namespace walcrash::conform {
+namespace {
+
+constexpr const char* kWork = "work";
+constexpr const char* kElsewhere = "elsewhere";
+// A damaged filesystem may hold a directory inside itself.
+constexpr std::size_t kMaxStagedPath = 4096;
+
+Fd open_in(const Fd& directory, const std::string& path, int flags) {
+  Fd fd(::openat(directory.get(), path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, litmus::kFileMode));
+  if (!fd) fail_errno("cannot open {}", path);
+  return fd;
+}
+
+Fd make_directory(const Fd& parent, const std::string& path) {
+  if (::mkdirat(parent.get(), path.c_str(), litmus::kDirectoryMode) != 0)
+    fail_errno("cannot make {}", path);
+  return open_in(parent, path, O_RDONLY);
+}
+
+// Modes must not depend on the caller's umask.
+class NoUmask {
+ public:
+  NoUmask() : saved_(::umask(0)) {}
+  NoUmask(const NoUmask&) = delete;
+  NoUmask& operator=(const NoUmask&) = delete;
+  ~NoUmask() { ::umask(saved_); }
+
+ private:
+  mode_t saved_;
+};
+
+void write_aligned(const Fd& file, const litmus::Op& op) {
+  std::string buffer(op.data.size() + sim::kBlockSize, '\0');
+  void* start = buffer.data();
+  std::size_t space = buffer.size();
+  auto* aligned = static_cast<char*>(std::align(sim::kBlockSize, op.data.size(), start, space));
+  std::ranges::copy(op.data, aligned);
+  write_at(file.get(), op.offset, {aligned, op.data.size()}, op.path);
+}
+
+// Returns what the system call does.
+int call(const Fd& directory, const litmus::Op& op) {
+  using enum litmus::Op::Kind;
+  const int at = directory.get();
+  const char* path = op.path.c_str();
+  const auto opened = [&](int flags) { return open_in(directory, op.path, flags); };
+  const auto offset = static_cast<off_t>(op.offset);
+  const auto size = static_cast<off_t>(op.size);
+  constexpr int kPunchHole = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  constexpr unsigned kWriteAndWait =
+      SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  switch (op.kind) {
+    case kCreate: opened(O_WRONLY | O_CREAT | O_EXCL); return 0;
+    case kMkdir: return ::mkdirat(at, path, litmus::kDirectoryMode);
+    case kUnlink: return ::unlinkat(at, path, 0);
+    case kRmdir: return ::unlinkat(at, path, AT_REMOVEDIR);
+    case kLink: return ::linkat(at, path, at, op.to.c_str(), 0);
+    case kRename: return ::renameat(at, path, at, op.to.c_str());
+    case kExchange: return ::renameat2(at, path, at, op.to.c_str(), RENAME_EXCHANGE);
+    case kWrite: write_aligned(opened(O_WRONLY | op.flags), op); return 0;
+    case kTruncate: return ::ftruncate(opened(O_WRONLY).get(), size);
+    case kFallocate: return ::fallocate(opened(O_WRONLY).get(), 0, 0, size);
+    case kPunch: return ::fallocate(opened(O_WRONLY).get(), kPunchHole, offset, size);
+    case kChmod: return ::fchmodat(at, path, op.mode, 0);
+    case kFsync: return ::fsync(opened(O_RDONLY).get());
+    case kFdatasync: return ::fdatasync(opened(O_RDONLY).get());
+    case kSyncFileRange: return ::sync_file_range(opened(O_RDONLY).get(), 0, 0, kWriteAndWait);
+    case kSyncfs: return ::syncfs(at);
+    case kBackgroundWriteback:
+      return ::sync_file_range(opened(O_RDONLY).get(), offset, size, SYNC_FILE_RANGE_WRITE);
+    case kBackgroundCommit:
+    case kBackgroundFsync: break;
+  }
+  fail("internal error: '{}' is not one system call", litmus::op_text(op));
+}
+
+void perform_in(const Fd& directory, const litmus::Op& op) {
+  if (call(directory, op) != 0) fail_errno("'{}' failed", litmus::op_text(op));
+}
+
+std::vector<std::string> names_in(const Fd& directory, const std::string& path) {
+  const auto close = [](DIR* stream) { ::closedir(stream); };
+  const std::unique_ptr<DIR, decltype(close)> stream(::fdopendir(::dup(directory.get())));
+  if (!stream) fail_errno("cannot list {}/", path);
+  std::vector<std::string> names;
+  while (true) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());
+    if (entry == nullptr && errno != 0) fail_errno("cannot list {}/", path);
+    if (entry == nullptr) return names;
+    const std::string name = static_cast<const char*>(entry->d_name);
+    if (name != "." && name != "..") names.push_back(name);
+  }
+}
+
+void read_directory(const Fd& directory, const std::string& path, litmus::Snapshot& tree) {
+  if (path.size() > kMaxStagedPath) fail("the directories have no bottom");
+  for (const std::string& name : names_in(directory, path)) {
+    const std::string child_path = litmus::path_in(path, name);
+    const Fd child = open_in(directory, name, O_RDONLY | O_NOATIME | O_NONBLOCK);
+    struct stat status{};
+    if (::fstat(child.get(), &status) != 0) fail_errno("cannot stat {}", child_path);
+    litmus::Node& node = tree[child_path];
+    node = {.directory = S_ISDIR(status.st_mode), .mode = status.st_mode & 0777U};
+    if (node.directory) {
+      read_directory(child, child_path, tree);
+      continue;
+    }
+    const auto size = static_cast<std::uint64_t>(status.st_size);
+    if (size > litmus::kMaxFileSize)
+      fail("{} has {} bytes, more than was ever written", child_path, size);
+    node.content.resize(size);
+    node.content.resize(read_at(child.get(), 0, node.content, child_path));
+    litmus::mask_stale(node.content);
+  }
+}
+
+}  // namespace
+
+Stage::Stage(const Fd& top, const litmus::Snapshot& start)
+    : work_(make_directory(top, kWork)), elsewhere_(make_directory(top, kElsewhere)) {
+  for (const auto& [path, node] : start) {
+    perform({.kind = node.directory ? litmus::Op::Kind::kMkdir : litmus::Op::Kind::kCreate,
+             .path = path});
+    perform({.kind = litmus::Op::Kind::kChmod, .path = path, .mode = node.mode});
+    if (!node.content.empty()) {
+      perform({.kind = litmus::Op::Kind::kWrite, .path = path, .data = node.content});
+    }
+  }
+  perform({.kind = litmus::Op::Kind::kSyncfs});
+}
+
+void Stage::perform(const litmus::Op& op) {
+  const NoUmask no_umask;
+  if (op.kind == litmus::Op::Kind::kBackgroundCommit) return commit_in_background();
+  if (op.kind != litmus::Op::Kind::kBackgroundFsync) return perform_in(work_, op);
+  const std::string name = std::to_string(++strangers_);
+  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kCreate, .path = name});
+  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = name});
+}
+
+// What the filesystem's own timer does: it commits the metadata, and writes no file data back.
+void Stage::commit_in_background() {
+  std::uint64_t transaction = 0;
+  if (::ioctl(elsewhere_.get(), BTRFS_IOC_START_SYNC, &transaction) == 0) {
+    if (::ioctl(elsewhere_.get(), BTRFS_IOC_WAIT_SYNC, &transaction) != 0) {
+      fail_errno("cannot commit the transaction");
+    }
+    return;
+  }
+  // With a journal, syncing the newest change of a directory commits all before it.
+  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kCreate, .path = std::to_string(++strangers_)});
+  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = "."});
+}
+
+litmus::Snapshot Stage::read(const Fd& top) {
+  litmus::Snapshot tree;
+  read_directory(open_in(top, kWork, O_RDONLY | O_NOATIME), "", tree);
+  return tree;
+}
+
+}  // namespace walcrash::conform

@@ -1,0 +1,30 @@
+// A workload's directory on a real filesystem.
+#pragma once
+
+#include <utility>
+
+#include "walcrash/base/file.h"
+#include "walcrash/litmus/op.h"
+
+namespace walcrash::conform {
+
+// Every function throws Error if the filesystem refuses.
+class Stage {
+ public:
+  // Makes its directories in `top`, which must stay open, and syncs `start` into them.
+  Stage(const Fd& top, const litmus::Snapshot& start);
+
+  void perform(const litmus::Op& op);
+
+  // What the workload's directory in `top` holds.
+  static litmus::Snapshot read(const Fd& top);
+
+ private:
+  void commit_in_background();
+
+  Fd work_;
+  Fd elsewhere_;  // for the activity of other programs
+  unsigned strangers_ = 0;
+};
+
+}  // namespace walcrash::conform

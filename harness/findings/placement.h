@@ -1,0 +1,23 @@
+// Where syncs might mend a finding.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "walcrash/findings/explain.h"
+
+namespace walcrash::findings {
+
+struct Placement {
+  std::vector<sim::AddedSync> syncs;
+  std::string text;  // as in "fsync pg_wal after call 41"
+};
+
+// Each covers all the calls of the trace that could be lost for the same cause. Fewest syncs first.
+std::vector<Placement> placements(const Explainer& explainer, const search::Case& failing);
+
+// If the process that made a lost name does sync it, but another uses it first: a sentence on that.
+std::optional<std::string> race_hint(const Explainer& explainer, const search::Case& failing);
+
+}  // namespace walcrash::findings

@@ -1,0 +1,156 @@
+#include "walcrash/litmus/judge.h"
+
+#include <algorithm>
+#include <array>
+
+#include "walcrash/base/stop.h"
+#include "walcrash/base/text.h"
+#include "walcrash/litmus/trace_builder.h"
+
+namespace walcrash::litmus {
+namespace {
+
+using sim::InodeId;
+using sim::View;
+
+constexpr std::uint32_t kSector = 512;
+
+bool is_directory(const View& view, InodeId inode) {
+  return view.trace().inodes[inode].type == trace::FileType::kDirectory;
+}
+
+// The comparisons below read no further than the first mismatch, which is what keeps the search for
+// one state among 2^n short.
+
+bool is_node(View& view, InodeId inode, const Node& node) {
+  if (is_directory(view, inode) != node.directory) return false;
+  if (view.permissions(inode).mode != node.mode) return false;
+  if (node.directory) return true;
+  if (view.size(inode) != node.content.size()) return false;
+  std::array<char, kSector> sector{};
+  for (std::size_t offset = 0; offset < node.content.size(); offset += kSector) {
+    const std::span bytes(sector.data(), view.read(inode, offset, sector));
+    mask_stale(bytes);
+    if (node.content.compare(offset, kSector, bytes.data(), bytes.size()) != 0) return false;
+  }
+  return true;
+}
+
+// How many of the tree's nodes are below `directory`, or none if anything else is.
+std::optional<std::size_t> count_matches(View& view, InodeId directory, const std::string& path,
+                                         const Snapshot& tree) {
+  std::size_t matches = 0;
+  const trace::Names& names = view.trace().names;
+  // A listing would read every entry at once.
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    const std::string& name = names[id_at<trace::NameId>(i)];
+    const std::optional<InodeId> inode = view.lookup(directory, name);
+    const auto expected = tree.find(path_in(path, name));
+    if (inode.has_value() != (expected != tree.end())) return std::nullopt;
+    if (!inode) continue;
+    if (!is_node(view, *inode, expected->second)) return std::nullopt;
+    const auto below =
+        expected->second.directory ? count_matches(view, *inode, expected->first, tree) : 0;
+    if (!below) return std::nullopt;
+    matches += 1 + *below;
+  }
+  return matches;
+}
+
+bool meets(View& view, const Condition& condition) {
+  std::optional<InodeId> inode = trace::kRoot;
+  for (const std::string_view name : split(condition.path, '/')) {
+    inode = inode && is_directory(view, *inode) ? view.lookup(*inode, name) : std::nullopt;
+  }
+  if (!inode) return !condition.exists;
+  return condition.exists && (!condition.node || is_node(view, *inode, *condition.node));
+}
+
+void copy_directory(View& view, InodeId directory, const std::string& path, Snapshot& tree) {
+  for (const sim::Child& child : view.list(directory)) {
+    const std::string child_path = path_in(path, child.name);
+    Node& node = tree[child_path];
+    node = {.directory = is_directory(view, child.inode),
+            .mode = view.permissions(child.inode).mode};
+    if (node.directory) {
+      copy_directory(view, child.inode, child_path, tree);
+      continue;
+    }
+    node.content.resize(view.size(child.inode));
+    view.read(child.inode, 0, node.content);
+    mask_stale(node.content);
+  }
+}
+
+Snapshot snapshot_of(View& view) {
+  Snapshot tree;
+  copy_directory(view, trace::kRoot, "", tree);
+  return tree;
+}
+
+}  // namespace
+
+Judge::Judge(const Workload& workload, const model::Model& model) : model_(&model) {
+  TraceBuilder builder(workload.start);
+  trace_ = builder.trace();
+  const auto& events = trace_->events;
+  for (const Op& op : workload.ops) {
+    const std::size_t before = events.size();
+    builder.add(op);
+    // Issuing an effect only adds states, and only a sync's return takes any away. So all states of
+    // an op in flight are among those just before its sync, or else at its end.
+    const bool syncs =
+        events.size() > before && std::holds_alternative<trace::Sync>(events.back().action);
+    events_at_.push_back(events.size() - (syncs ? 1 : 0));
+  }
+  events_at_.push_back(events.size());
+}
+
+bool Judge::allows(const Snapshot& tree, std::size_t moment) const {
+  return !for_each_state(moment, sim::kBlockSize, [&](View& view) {
+    return count_matches(view, trace::kRoot, "", tree) != tree.size();
+  });
+}
+
+std::optional<std::set<Snapshot>> Judge::allowed_trees(std::size_t limit) const {
+  std::set<Snapshot> trees;
+  std::size_t states = 0;
+  const auto collect = [&](View& view) {
+    trees.insert(snapshot_of(view));
+    return ++states <= limit;
+  };
+  for (std::size_t moment = 0; moment < events_at_.size(); ++moment) {
+    // Unless a sync returns in between, the next moment has all of this one's states.
+    const std::size_t events = events_at_[moment];
+    const bool covered = moment + 1 < events_at_.size() &&
+                         (events == events_at_[moment + 1] ||
+                          !std::holds_alternative<trace::Sync>(
+                              trace_->events[id_at<trace::EventId>(events)].action));
+    if (!covered && !for_each_state(moment, sim::kBlockSize, collect)) return std::nullopt;
+  }
+  return trees;
+}
+
+std::optional<Judge::Counterexample> Judge::refute(const Claim& claim) const {
+  std::optional<Counterexample> found;
+  const std::size_t last = events_at_.size() - 1;
+  for (std::size_t moment = claim.always ? 0 : last; moment <= last && !found; ++moment) {
+    for_each_state(moment, kSector, [&](View& view) {
+      const auto is_met = [&](const Condition& condition) { return meets(view, condition); };
+      const auto came = [&](const auto& outcome) { return std::ranges::all_of(outcome, is_met); };
+      if (!std::ranges::any_of(claim.outcomes, came)) found = {moment, snapshot_of(view)};
+      return !found;
+    });
+  }
+  return found;
+}
+
+bool Judge::for_each_state(std::size_t moment, std::uint32_t sector,
+                           const std::function<bool(View&)>& visit) const {
+  return sim::for_each_state(trace_, *model_, sector, events_at_.at(moment), [&](View& view) {
+    throw_if_interrupted();
+    return visit(view);
+  });
+}
+
+}  // namespace walcrash::litmus

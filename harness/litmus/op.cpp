@@ -1,0 +1,115 @@
+#include "walcrash/litmus/op.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
+
+namespace walcrash::litmus {
+namespace {
+
+using Kind = Op::Kind;
+
+struct Form {
+  Kind kind;
+  std::string_view usage;  // its word, then its arguments
+
+  std::vector<std::string_view> words() const { return split(usage, ' '); }
+};
+
+constexpr auto kForms = std::to_array<Form>({
+    {Kind::kCreate, "create PATH"},
+    {Kind::kMkdir, "mkdir PATH"},
+    {Kind::kUnlink, "unlink PATH"},
+    {Kind::kRmdir, "rmdir PATH"},
+    {Kind::kLink, "link PATH TO"},
+    {Kind::kRename, "rename PATH TO"},
+    {Kind::kExchange, "exchange PATH TO"},
+    {Kind::kWrite, "write PATH OFFSET DATA"},
+    {Kind::kTruncate, "truncate PATH SIZE"},
+    {Kind::kFallocate, "fallocate PATH SIZE"},
+    {Kind::kPunch, "punch PATH OFFSET SIZE"},
+    {Kind::kChmod, "chmod PATH MODE"},
+    {Kind::kFsync, "fsync PATH"},
+    {Kind::kFdatasync, "fdatasync PATH"},
+    {Kind::kSyncFileRange, "sync_file_range PATH"},
+    {Kind::kSyncfs, "syncfs"},
+    {Kind::kBackgroundCommit, "bg_commit"},
+    {Kind::kBackgroundFsync, "bg_fsync"},
+    {Kind::kBackgroundWriteback, "bg_writeback PATH OFFSET SIZE"},
+});
+
+struct Flag {
+  std::string_view word;
+  int bits;
+};
+
+// O_SYNC includes the bit of O_DSYNC, so it comes first.
+constexpr auto kFlags =
+    std::to_array<Flag>({{"O_SYNC", O_SYNC}, {"O_DSYNC", O_DSYNC}, {"O_DIRECT", O_DIRECT}});
+
+const Form& form_named(std::string_view word) {
+  std::vector<std::string> known;
+  for (const Form& form : kForms) {
+    if (form.words()[0] == word) return form;
+    known.emplace_back(form.words()[0]);
+  }
+  fail("unknown call '{}'; did you mean '{}'?", word, nearest(word, known));
+}
+
+void read_argument(std::string_view role, std::string_view word, Op& op) {
+  const bool takes_top = op.kind == Kind::kFsync || op.kind == Kind::kFdatasync;
+  if (role == "PATH") op.path = takes_top && word == "." ? "." : parse_path(word);
+  if (role == "TO") op.to = parse_path(word);
+  if (role == "OFFSET") op.offset = parse_size(word);
+  if (role == "SIZE") op.size = parse_size(word);
+  if (role == "DATA") op.data = parse_content(word);
+  if (role == "MODE") op.mode = parse_mode(word);
+}
+
+std::string argument_text(std::string_view role, const Op& op) {
+  if (role == "PATH") return op.path;
+  if (role == "TO") return op.to;
+  if (role == "OFFSET") return std::to_string(op.offset);
+  if (role == "SIZE") return std::to_string(op.size);
+  if (role == "DATA") return content_text(op.data);
+  if (role == "MODE") return fmt::format("{:o}", op.mode);
+  return std::string(role);
+}
+
+}  // namespace
+
+Op parse_op(Words words) {
+  const Form& form = form_named(words[0]);
+  const std::vector<std::string_view> roles = form.words();
+  if (words.size() < roles.size() || (words.size() > roles.size() && form.kind != Kind::kWrite)) {
+    fail("write this call as: {}", form.usage);
+  }
+  Op op{.kind = form.kind};
+  for (std::size_t i = 1; i < roles.size(); ++i) read_argument(roles[i], words[i], op);
+  for (const std::string_view word : words.subspan(roles.size())) {
+    const auto* flag = std::ranges::find(kFlags, word, &Flag::word);
+    if (flag == kFlags.end()) fail("unknown flag '{}'; use O_DSYNC, O_SYNC or O_DIRECT", word);
+    op.flags |= flag->bits;
+  }
+  return op;
+}
+
+std::string op_text(const Op& op) {
+  std::vector<std::string> words;
+  for (const std::string_view role : std::ranges::find(kForms, op.kind, &Form::kind)->words()) {
+    words.push_back(argument_text(role, op));
+  }
+  int flags = op.flags;
+  for (const Flag& flag : kFlags) {
+    if ((flags & flag.bits) != flag.bits) continue;
+    words.emplace_back(flag.word);
+    flags &= ~flag.bits;
+  }
+  return join(words, " ");
+}
+
+}  // namespace walcrash::litmus

@@ -1,0 +1,158 @@
+#include "walcrash/litmus/random_case.h"
+
+#include <fcntl.h>
+
+#include "walcrash/base/error.h"
+#include "walcrash/litmus/random.h"
+#include "walcrash/litmus/trace_builder.h"
+#include "walcrash/sim/view.h"
+
+namespace walcrash::litmus {
+namespace {
+
+using enum Op::Kind;
+
+constexpr std::uint64_t kBlock = sim::kBlockSize;
+
+struct Theme {
+  std::string name;
+  std::vector<Op::Kind> kinds;  // the more often listed, the likelier
+  std::vector<std::string> files;
+  std::vector<std::string> directories;
+};
+
+Theme theme_of(std::uint64_t seed) {
+  const std::vector<Theme> themes{
+      {"names",
+       {kCreate, kCreate, kCreate, kRename, kRename, kRename, kRename, kLink, kUnlink, kWrite,
+        kFsync, kFsync, kFsync, kFdatasync},
+       {"a", "b", "c", "d/a", "d/b"},
+       {"d"}},
+      {"data",
+       {kWrite, kWrite, kWrite, kWrite, kWrite, kWrite, kTruncate, kTruncate, kFallocate, kPunch,
+        kFsync, kFdatasync, kSyncFileRange, kBackgroundWriteback, kBackgroundCommit},
+       {"a", "b"},
+       {}},
+      {"mixed",
+       {kCreate, kCreate, kRename, kRename, kRename, kLink, kUnlink, kWrite, kWrite, kWrite, kWrite,
+        kTruncate, kFallocate, kChmod, kFsync, kFsync, kFdatasync, kBackgroundFsync},
+       {"a", "b", "c", "d/a"},
+       {"d"}},
+      {"trees",
+       {kMkdir,    kMkdir, kMkdir,  kRmdir, kCreate, kCreate, kRename, kRename, kRename, kRename,
+        kExchange, kLink,  kUnlink, kChmod, kWrite,  kFsync,  kFsync,  kFsync,  kFsync,  kSyncfs},
+       {"a", "d/a", "e/a", "d/e/a", "e/d/a"},
+       {"d", "e", "d/e", "e/d"}},
+  };
+  return themes[seed % themes.size()];
+}
+
+class Generator {
+ public:
+  explicit Generator(std::uint64_t seed) : theme_(theme_of(seed)), dice_(seed) {}
+
+  const std::string& theme() const { return theme_.name; }
+
+  Workload workload() {
+    Workload workload{.start = start()};
+    TraceBuilder builder(workload.start);
+    const std::uint64_t length = 4 + dice_.below(7);
+    while (workload.ops.size() < length) {
+      const Op::Kind kind = theme_.kinds[dice_.below(theme_.kinds.size())];
+      // A few tries for each kind keep those that seldom fit from being crowded out.
+      for (int tries = 0; tries < 8; ++tries) {
+        const Op op = op_of(kind, static_cast<char>('N' + workload.ops.size()));
+        if (!succeeds(builder, op)) continue;
+        workload.ops.push_back(op);
+        break;
+      }
+    }
+    return workload;
+  }
+
+ private:
+  static bool succeeds(TraceBuilder& builder, const Op& op) {
+    try {
+      if (!op.to.empty() && op.to == op.path) return false;
+      builder.add(op);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  Snapshot start() {
+    Snapshot start;
+    if (!theme_.directories.empty()) start["d"] = {.directory = true, .mode = kDirectoryMode};
+    char letter = 'A';
+    for (const std::string& path : theme_.files) {
+      const std::size_t slash = path.rfind('/');
+      if (slash != std::string::npos && !start.contains(path.substr(0, slash))) continue;
+      if (!start.empty() && dice_.one_in(2)) continue;
+      start[path].content.assign(length(), letter++);
+    }
+    return start;
+  }
+
+  std::uint64_t length() { return dice_.pick<std::uint64_t>({100, kBlock, 5000, 2 * kBlock}); }
+
+  std::string path(bool directory) {
+    const std::vector<std::string>& paths =
+        directory && !theme_.directories.empty() ? theme_.directories : theme_.files;
+    return paths[dice_.below(paths.size())];
+  }
+
+  Op op_of(Op::Kind kind, char letter) {
+    const bool directories = theme_.directories.size() > 1 && dice_.one_in(2);
+    switch (kind) {
+      case kMkdir:
+      case kRmdir: return {.kind = kind, .path = path(true)};
+      case kLink:
+      case kRename:
+      case kExchange: return {.kind = kind, .path = path(directories), .to = path(directories)};
+      case kChmod:
+        return {.kind = kind, .path = path(directories), .mode = dice_.pick({0700U, 0750U})};
+      case kWrite: return write(letter);
+      case kTruncate:
+        return {.kind = kind,
+                .path = path(false),
+                .size = dice_.pick<std::uint64_t>({0, 100, kBlock, 5000, 3 * kBlock})};
+      case kFallocate:
+        return {.kind = kind, .path = path(false), .size = (2 + dice_.below(3)) * kBlock};
+      case kPunch:
+      case kBackgroundWriteback:
+        return {
+            .kind = kind, .path = path(false), .offset = dice_.below(3) * kBlock, .size = length()};
+      case kFsync:
+      case kFdatasync:
+        return {.kind = kind, .path = dice_.one_in(12) ? "." : path(dice_.one_in(5))};
+      case kSyncfs:
+      case kBackgroundCommit:
+      case kBackgroundFsync: return {.kind = kind};
+      default: return {.kind = kind, .path = path(false)};
+    }
+  }
+
+  Op write(char letter) {
+    Op op{.kind = kWrite,
+          .path = path(false),
+          .offset =
+              dice_.pick<std::uint64_t>({0, 0, 50, kBlock, kBlock, 5000, 2 * kBlock, 3 * kBlock}),
+          .data = std::string(length(), letter),
+          .flags = dice_.pick({0, 0, 0, 0, 0, O_DSYNC, O_DSYNC, O_SYNC})};
+    if ((op.offset | op.data.size()) % kBlock == 0 && dice_.one_in(4)) op.flags |= O_DIRECT;
+    return op;
+  }
+
+  Theme theme_;
+  Random dice_;
+};
+
+}  // namespace
+
+Case random_case(std::uint64_t seed) {
+  Generator generator(seed);
+  return {.name = fmt::format("{}-{}", generator.theme(), seed), .workload = generator.workload()};
+}
+
+}  // namespace walcrash::litmus

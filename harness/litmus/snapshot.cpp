@@ -1,0 +1,131 @@
+#include "walcrash/litmus/snapshot.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
+
+namespace walcrash::litmus {
+namespace {
+
+constexpr std::size_t kMaxPath = 200;
+
+bool is_capital(char c) {
+  return c >= 'A' && c <= 'Z';
+}
+
+bool is_name_character(char c) {
+  return is_capital(c) || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') ||
+         std::string_view("._-").find(c) != std::string_view::npos;
+}
+
+}  // namespace
+
+void mask_stale(std::span<char> bytes) {
+  for (char& byte : bytes) {
+    if (byte != '\0' && !is_capital(byte)) byte = kStaleByte;
+  }
+}
+
+std::string path_in(std::string_view directory, std::string_view name) {
+  return directory.empty() ? std::string(name) : fmt::format("{}/{}", directory, name);
+}
+
+std::string parse_path(std::string_view word) {
+  if (word.size() > kMaxPath) fail("a path has at most {} characters", kMaxPath);
+  for (const std::string_view name : split(word, '/')) {
+    if (name.empty() || name == "." || name == ".." ||
+        !std::ranges::all_of(name, is_name_character)) {
+      fail("'{}' is not a path such as d/f, of letters, digits, '.', '_' and '-'", word);
+    }
+  }
+  return std::string(word);
+}
+
+std::uint64_t parse_size(std::string_view word) {
+  const auto size = parse_count(word);
+  if (!size || *size > kMaxFileSize) fail("'{}' is not a number from 0 to {}", word, kMaxFileSize);
+  return *size;
+}
+
+std::uint32_t parse_mode(std::string_view word) {
+  std::uint32_t mode = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), mode, 8);
+  if (error != std::errc() || end != word.end() || mode > 0777) {
+    fail("'{}' is not a mode such as 600", word);
+  }
+  return mode;
+}
+
+std::string parse_content(std::string_view word) {
+  std::string content;
+  if (word.empty()) return content;
+  for (const std::string_view run : split(word, '+')) {
+    if (run.size() < 3 || run[1] != '*' ||
+        !(is_capital(run[0]) || run[0] == '0' || run[0] == kStaleByte)) {
+      fail("'{}' is not content such as A*100+0*3996: runs of a capital letter, or of zeros", word);
+    }
+    content.append(parse_size(run.substr(2)), run[0] == '0' ? '\0' : run[0]);
+    if (content.size() > kMaxFileSize) fail("a file holds at most {} bytes", kMaxFileSize);
+  }
+  return content;
+}
+
+Snapshot::value_type parse_node(std::string_view word) {
+  const std::size_t at = word.find('@');
+  const std::string_view body = word.substr(0, at);
+  const std::size_t equals = body.find('=');
+  if (equals == std::string_view::npos && !body.ends_with('/')) {
+    fail("'{}' is neither a file such as f=A*100 nor a directory such as d/", word);
+  }
+  Node node{.directory = equals == std::string_view::npos};
+  if (node.directory) {
+    node.mode = kDirectoryMode;
+  } else {
+    node.content = parse_content(body.substr(equals + 1));
+  }
+  if (at != std::string_view::npos) node.mode = parse_mode(word.substr(at + 1));
+  return {parse_path(body.substr(0, std::min(equals, body.size() - 1))), std::move(node)};
+}
+
+Snapshot parse_snapshot(Words words) {
+  Snapshot snapshot;
+  for (const std::string_view word : words) {
+    const auto [node, is_new] = snapshot.insert(parse_node(word));
+    if (!is_new) fail("'{}' is listed twice", node->first);
+  }
+  for (const auto& [path, node] : snapshot) {
+    const std::size_t slash = path.rfind('/');
+    if (slash == std::string::npos) continue;
+    const auto parent = snapshot.find(path.substr(0, slash));
+    if (parent == snapshot.end() || !parent->second.directory) {
+      fail("'{}' needs its directory: add {}/", path, path.substr(0, slash));
+    }
+  }
+  return snapshot;
+}
+
+std::string content_text(std::string_view content) {
+  std::vector<std::string> runs;
+  while (!content.empty()) {
+    const std::size_t length = std::min(content.find_first_not_of(content[0]), content.size());
+    runs.push_back(fmt::format("{}*{}", content[0] == '\0' ? '0' : content[0], length));
+    content.remove_prefix(length);
+  }
+  return join(runs, "+");
+}
+
+std::string snapshot_text(const Snapshot& snapshot) {
+  std::vector<std::string> words;
+  for (const auto& [path, node] : snapshot) {
+    std::string word = path + (node.directory ? "/" : "=" + content_text(node.content));
+    if (node.mode != (node.directory ? kDirectoryMode : kFileMode)) {
+      word += fmt::format("@{:o}", node.mode);
+    }
+    words.push_back(std::move(word));
+  }
+  return join(words, " ");
+}
+
+}  // namespace walcrash::litmus

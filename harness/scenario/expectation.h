@@ -1,0 +1,27 @@
+// Whether scenarios came out as expected.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "walcrash/scenario/scenario.h"
+
+namespace walcrash::scenario {
+
+// From best to worst.
+enum class Standing : std::uint8_t {
+  kAsExpected,
+  kUndecided,  // it was bounded, so more time might yet give the expected verdict
+  kUnexpected,
+  kError,
+};
+
+// The worst of its results. Accepted findings count only if it is strict, or expects a violation.
+result::Verdict verdict_of(const Outcome& outcome);
+
+Standing standing_of(const Outcome& outcome);
+
+// 0, 3, 1 or 2, by the worst standing.
+int exit_code(std::span<const Outcome> outcomes);
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,87 @@
+// The proving half of the pipeline.
+#include "walcrash/scenario/pipeline.h"
+
+#include "walcrash/check/command.h"
+#include "walcrash/explore/prover.h"
+#include "walcrash/model/model.h"
+#include "walcrash/scenario/races.h"
+
+namespace walcrash::scenario {
+namespace {
+
+// Proves run after run. The time limit starts with the first.
+class Proofs {
+ public:
+  Proofs(const Settings& settings, const Hooks& hooks)
+      : settings_(&settings), hooks_(&hooks), models_(model::load_all(settings.models)) {
+    checks_for(settings, {});  // refuses options that make no sense together
+  }
+
+  void add(const Run& run) {
+    if (run.trace && hooks_->recorded) hooks_->recorded(run);
+    if (!search_) search_ = search_from_now(*settings_);
+    std::optional<explore::Prover> prover;
+    if (run.trace) prover.emplace(run.trace, checks_for(*settings_, run.trace->recording));
+    const bool no_race = settings_->races && run.name.empty() && race_delays(*run.trace).empty();
+
+    for (const model::Model& model : models_) {
+      result::Result result = prover ? prover->prove(model, *search_) : missed(run, model);
+      result.name = run.name;
+      if (run.stopped_by_fault) {
+        result.scope.notes.emplace_back(
+            "The workload stopped on the injected fault, and promised nothing after it.");
+      }
+      if (no_race) {
+        result.scope.notes.emplace_back(
+            "--races added no run: no process wrote under a name that another made durable.");
+      }
+      if (hooks_->proved) hooks_->proved(run, result);
+      results_.push_back(std::move(result));
+    }
+  }
+
+  bool in_time() const { return !search_ || !search_->deadline.passed(); }
+  std::vector<result::Result> take() { return std::move(results_); }
+
+ private:
+  static result::Result missed(const Run& run, const model::Model& model) {
+    return {.model = model.name,
+            .verdict = result::Verdict::kBounded,
+            .scope = {.faults = {run.name}, .limits = {run.missed}}};
+  }
+
+  const Settings* settings_;
+  const Hooks* hooks_;
+  std::vector<model::Model> models_;
+  std::optional<explore::Options> search_;
+  std::vector<result::Result> results_;
+};
+
+}  // namespace
+
+std::vector<result::Result> record_and_prove(const Settings& settings, const Hooks& hooks) {
+  Proofs proofs(settings, hooks);
+  record_runs(settings, [&](const Run& run) {
+    proofs.add(run);
+    return proofs.in_time();
+  });
+  return proofs.take();
+}
+
+std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr& trace,
+                                  const Hooks& hooks) {
+  Proofs proofs(settings, hooks);
+  require_change(*trace);
+  proofs.add({.trace = trace});
+  return proofs.take();
+}
+
+search::Checks checks_for(const Settings& settings, const trace::Recording& recording) {
+  check::Commands commands = settings.commands;
+  commands.live_directory = recording.directory;
+  commands.changed_outside = recording.changed_outside;
+  commands.ignore = recording.ignored;
+  return check::command_checks(commands);
+}
+
+}  // namespace walcrash::scenario

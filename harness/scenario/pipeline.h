@@ -1,0 +1,52 @@
+// From settings to results: record the workload, once or once for each fault, and prove each trace.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "walcrash/result/result.h"
+#include "walcrash/scenario/settings.h"
+#include "walcrash/sim/state/states.h"
+
+namespace walcrash::scenario {
+
+// One recording of the workload.
+struct Run {
+  // Empty for the run that the settings describe. --faults each and --races add more runs, each
+  // named by its fault.
+  std::string name;
+  sim::TracePtr trace;            // null if an added run could not be made
+  std::string missed;             // then why not, in one sentence
+  bool stopped_by_fault = false;  // the workload exited unsuccessfully after an injected fault
+};
+
+// Records the workload, and then the added runs, each from the same starting directory. It calls
+// `visit` for each; once that returns false, the rest are summed up in one missed run. In the end,
+// also after an error or an interrupt, the directory is as the first run left it.
+void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit);
+
+// Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would
+// be empty.
+void require_change(const trace::Trace& trace);
+
+struct Hooks {
+  // Sees each run that has a trace before its proof, and may throw.
+  std::function<void(const Run&)> recorded;
+  // Sees each result when it is ready, and may add to it. Its name is the run's, which may
+  // be a missed one.
+  std::function<void(const Run&, result::Result&)> proved;
+};
+
+// `walcrash run`: one result for each run and model, all within one time limit. A missed run is
+// bounded. Mistakes in the settings are found before the workload starts.
+std::vector<result::Result> record_and_prove(const Settings& settings, const Hooks& hooks = {});
+
+// `walcrash check`: one result for each model.
+std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr& trace,
+                                  const Hooks& hooks = {});
+
+// The settings' checkers, for callers with a Prover of their own.
+search::Checks checks_for(const Settings& settings, const trace::Recording& recording);
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,200 @@
+#include "walcrash/scenario/scenario.h"
+
+#include <algorithm>
+#include <array>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/scratch.h"
+#include "walcrash/base/text.h"
+#include "walcrash/findings/trace_description.h"
+#include "walcrash/scenario/shell.h"
+
+namespace walcrash::scenario {
+namespace {
+
+// A window that was missed is held open for each of these in turn, in milliseconds.
+constexpr std::array<std::uint64_t, 3> kDelays{1500, 6000, 24000};
+
+// A fresh directory in which the setup has run, and the scenario's settings for it.
+class Stage {
+ public:
+  explicit Stage(const Scenario& scenario) : settings_(scenario.settings) {
+    record::Options& recording = settings_.recording;
+    const Deadline deadline = Deadline::after(std::max(settings_.time_limit, kLeastSetupSeconds));
+    if (!scenario.service.empty()) {
+      service_directory_.emplace("service");
+      service_.emplace("the service", scenario.service, service_directory_->path(),
+                       recording.environment);
+      service_->await_line("ready", deadline);
+    }
+    if (!scenario.setup.empty()) {
+      Shell("the setup", scenario.setup, directory_.path(), recording.environment).finish(deadline);
+    }
+    recording.working_directory = directory_.path();
+    recording.directory =
+        recording.directory.empty() ? directory_.path() : directory_ / recording.directory;
+    recording.quiet = true;
+    if (!scenario.items_file.empty()) {
+      const auto each = std::ranges::find(all_settings(), "each", &Setting::key);
+      each->take(settings_, directory_ / scenario.items_file);
+    }
+  }
+
+  Settings& settings() { return settings_; }
+
+ private:
+  // A short time limit is meant for the search.
+  static constexpr double kLeastSetupSeconds = 600;
+
+  ScratchDir directory_{"scenario"};
+  std::optional<ScratchDir> service_directory_;
+  std::optional<Shell> service_;
+  Settings settings_;
+};
+
+// Ends an attempt whose window may yet be hit with delays.
+class WindowMissed : public std::exception {
+ public:
+  explicit WindowMissed(std::vector<trace::Fault> delays) : delays_(std::move(delays)) {}
+  const std::vector<trace::Fault>& delays() const { return delays_; }
+
+ private:
+  std::vector<trace::Fault> delays_;
+};
+
+// Each hits only the first sync of its path from its call site: the syncs of the process that is to
+// overtake must not be held back too.
+std::vector<trace::Fault> delays_for(const Miss& miss, const trace::Trace& trace) {
+  std::vector<trace::Fault> delays;
+  for (const result::Call& sync : miss.to_hold) {
+    const trace::Event& event = trace.events[id_at<trace::EventId>(sync.number - 1)];
+    delays.push_back({.kind = trace::Fault::Kind::kDelay,
+                      .family = trace::Family::kFsync,
+                      .glob = sync.path,
+                      .site = trace.sites[event.site].key});
+  }
+  return delays;
+}
+
+bool disturbs(const trace::FaultPlan& plan) {
+  return plan.disk_full || std::ranges::any_of(plan.faults, [](const trace::Fault& fault) {
+           return fault.kind != trace::Fault::Kind::kDelay;
+         });
+}
+
+[[noreturn]] void refuse(const Miss& miss) {
+  fail("{}, so this run would prove nothing about the scenario", miss.what);
+}
+
+// Calls `attempt` on a fresh stage, and again with a longer delay while it throws WindowMissed.
+void stage_until_hit(const Scenario& scenario,
+                     const std::function<void(Settings&, bool last)>& attempt) {
+  std::vector<trace::Fault> delays;
+  for (std::size_t tries = 0;; ++tries) {
+    Stage stage(scenario);
+    std::ranges::copy(delays, std::back_inserter(stage.settings().recording.faults.faults));
+    try {
+      attempt(stage.settings(), tries == kDelays.size());
+      return;
+    } catch (const WindowMissed& missed) {
+      delays = missed.delays();
+      for (trace::Fault& delay : delays) delay.amount = kDelays.at(tries);
+    }
+  }
+}
+
+void warn(const Miss& miss, Outcome& outcome) {
+  for (result::Result& result : outcome.results) {
+    if (result.name != outcome.name) continue;
+    result.scope.warnings.push_back(fmt::format("In this run {}.", miss.what));
+  }
+}
+
+void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& outcome) {
+  std::vector<result::Call> calls;  // of the trace that is being proved
+  std::optional<Miss> miss;
+  std::vector<trace::Fault> delays;  // for another try
+  if (scenario.known) {
+    settings.search.accepts = [&](const result::Finding& finding) {
+      return scenario.known(calls, finding);
+    };
+  }
+  const auto recorded = [&](const Run& run) {
+    calls = *findings::TraceDescription(*run.trace).calls();
+    if (!run.name.empty()) return;
+    outcome.calls = calls;
+    if (scenario.missed) miss = scenario.missed(calls);
+    if (miss && !last) delays = delays_for(*miss, *run.trace);
+    // --races gets the first try at opening the window.
+    if (!delays.empty() && !settings.races) throw WindowMissed(delays);
+  };
+  const auto proved = [&](const Run& run, result::Result& result) {
+    result.name = run.name.empty() ? scenario.name : scenario.name + ", " + run.name;
+    outcome.traces.push_back(result.violations.empty() ? nullptr : run.trace);
+  };
+  outcome.traces.clear();
+  outcome.results = record_and_prove(settings, {.recorded = recorded, .proved = proved});
+  ensure(outcome.traces.size() == outcome.results.size(), "each result is seen once");
+  if (!miss) return;
+
+  // A violation stands whatever was missed, and an injected fault may well end a workload early.
+  if (result::worst(outcome.results) != result::Verdict::kViolation) {
+    if (!delays.empty()) throw WindowMissed(delays);
+    if (!disturbs(settings.recording.faults)) refuse(*miss);
+  }
+  warn(*miss, outcome);
+}
+
+}  // namespace
+
+Outcome run(const Scenario& scenario) {
+  Outcome outcome{.name = scenario.name,
+                  .expect = scenario.expect,
+                  .strict = scenario.strict,
+                  .models = scenario.settings.models};
+  try {
+    stage_until_hit(scenario, [&](Settings& settings, bool last) {
+      attempt(scenario, settings, last, outcome);
+    });
+  } catch (const Error& error) {
+    // Ctrl-C also reaches the workload, whose failure is then no news.
+    throw_if_interrupted();
+    return {.name = scenario.name, .expect = scenario.expect, .error = error.what()};
+  }
+  return outcome;
+}
+
+void with_recording(const Scenario& scenario,
+                    const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
+  stage_until_hit(scenario, [&](const Settings& settings, bool last) {
+    const auto trace =
+        std::make_shared<const trace::Trace>(record::record(settings.recording).trace);
+    const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*trace).calls())
+                                      : std::nullopt;
+    if (miss && !miss->to_hold.empty() && !last) throw WindowMissed(delays_for(*miss, *trace));
+    if (miss) refuse(*miss);
+    use(settings, trace);
+  });
+}
+
+void require_known(std::span<const std::string> names, std::span<const std::string> known) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      fail("there is no scenario '{}'; did you mean '{}'?", name, nearest(name, known));
+    }
+  }
+}
+
+std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names) {
+  if (names.empty()) return scenarios;
+  std::vector<std::string> known;
+  known.reserve(scenarios.size());
+  for (const Scenario& scenario : scenarios) known.push_back(scenario.name);
+  require_known(names, known);
+  std::erase_if(scenarios, [&](const Scenario& scenario) {
+    return std::ranges::count(names, scenario.name) == 0;
+  });
+  return scenarios;
+}
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,68 @@
+// A scenario: a workload, its checker and the verdict that is expected, run in a fresh directory.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "walcrash/result/result.h"
+#include "walcrash/scenario/pipeline.h"
+#include "walcrash/scenario/settings.h"
+
+namespace walcrash::scenario {
+
+using Calls = std::span<const result::Call>;
+
+// What a scenario is about, and its trace does not show.
+struct Miss {
+  std::string what;                   // as in "no segment was recycled"
+  std::vector<result::Call> to_hold;  // syncs whose delay would open the window that was missed
+};
+
+struct Scenario {
+  std::string name;
+  std::string setup;  // for sh; not recorded
+  // `recording.directory` is relative to the fresh directory, in which the workload starts.
+  Settings settings;
+  std::string items_file;  // for --each, if the setup makes it
+  result::Verdict expect = result::Verdict::kProved;
+
+  // Only built-in scenarios have the rest.
+
+  // For sh, in a directory of its own. Prints "ready", and then runs until the search is over.
+  std::string service;
+  // With a miss, the scenario can find a violation but proves nothing.
+  std::function<std::optional<Miss>(Calls)> missed;
+  // A known finding is labelled, but fails the scenario all the same.
+  bool strict = false;
+  // The reason, if the finding is a known one.
+  std::function<std::optional<std::string>(Calls, const result::Finding&)> known;
+};
+
+struct Outcome {
+  std::string name;
+  result::Verdict expect = result::Verdict::kProved;
+  bool strict = false;
+  std::vector<std::string> models;   // as the scenario names them
+  std::optional<std::string> error;  // then there are no results
+  std::vector<result::Result> results;
+  std::vector<sim::TracePtr> traces;  // by result; null where it has no finding
+  std::vector<result::Call> calls;    // of the run that the scenario describes
+};
+
+// Leaves no process and no file behind. An Error becomes Outcome::error.
+Outcome run(const Scenario& scenario);
+
+// Records the scenario, and calls `use` while its checker can still run. Throws Error.
+void with_recording(const Scenario& scenario,
+                    const std::function<void(const Settings&, const sim::TracePtr&)>& use);
+
+// Throws an Error that gives the nearest known name.
+void require_known(std::span<const std::string> names, std::span<const std::string> known);
+
+// Those that `names` asks for, in their own order; all of them if there are no names.
+std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names);
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,173 @@
+#include "walcrash/scenario/settings.h"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/file.h"
+#include "walcrash/base/text.h"
+
+namespace walcrash::scenario {
+namespace {
+
+using Group = Setting::Group;
+using Value = const std::string&;
+
+constexpr unsigned kMostJobs = 1024;
+constexpr unsigned kMostLosses = 1'000'000;
+constexpr std::size_t kLargestItemFile = std::size_t{64} << 20U;
+constexpr bool kOnce = false;
+constexpr bool kRepeatable = true;
+
+unsigned small_number(Value text, unsigned least, unsigned most) {
+  return static_cast<unsigned>(whole_number(text, least, most));
+}
+
+std::string not_blank(Value text, std::string_view what) {
+  if (trim(text).empty()) fail("{} is empty", what);
+  return text;
+}
+
+void take_directory(Settings& settings, Value path) {
+  if (path.empty()) fail("the directory's name is empty");
+  if (!settings.recording.directory.empty()) fail("there can be only one directory under test");
+  settings.recording.directory = path;
+}
+
+template <trace::Fault::Kind kKind>
+void take_fault(Settings& settings, Value text) {
+  settings.recording.faults.faults.push_back(trace::parse_fault(kKind, text));
+}
+
+void take_faults(Settings& settings, Value text) {
+  if (text != "each") fail("the only value is 'each', not '{}'", text);
+  settings.each_fault = true;
+}
+
+void take_observer(Settings& settings, Value command) {
+  if (settings.commands.observe) fail("there can be only one observer; join the commands with &&");
+  settings.commands.observe = not_blank(command, "the command");
+}
+
+void take_items(Settings& settings, Value path) {
+  if (settings.commands.items) fail("there can be only one file of items; join the files");
+  const std::string text = read_file(path, kLargestItemFile);
+  if (text.find('\0') != std::string::npos) fail("{} holds a NUL byte; save it as UTF-8", path);
+  std::vector<std::string> items;
+  for (const std::string_view line : lines_of(text)) {
+    if (!line.empty()) items.emplace_back(line);
+  }
+  if (items.empty()) fail("{} is empty, so nothing would be checked; give one item a line", path);
+  settings.commands.items = std::move(items);
+}
+
+void take_sector(Settings& settings, Value text) {
+  const std::uint64_t bytes = parse_count(text).value_or(0);
+  if (!std::has_single_bit(bytes) || bytes > sim::kBlockSize) {
+    fail("'{}' is not a power of two from 1 to {}", text, sim::kBlockSize);
+  }
+  settings.search.sector = static_cast<std::uint32_t>(bytes);
+}
+
+void take_accepted(Settings& settings, Value text) {
+  const std::size_t equals = text.find('=');
+  settings.search.accepted[not_blank(text.substr(0, equals), "the fingerprint")] =
+      equals == std::string::npos ? "no reason was given" : text.substr(equals + 1);
+}
+
+constexpr std::array kSettings{
+    Setting{Group::kWorkload, "--dir", "dir", "DIR", kOnce, "The directory under test",
+            take_directory},
+    Setting{Group::kChecker, "--check", "check", "CMD", kRepeatable,
+            "Runs in each crash state; exit 0 means that the state is good",
+            [](Settings& s, Value v) { s.commands.checks.push_back(not_blank(v, "the command")); }},
+    Setting{Group::kChecker, "--observe", "observe", "CMD", kOnce,
+            "Must print what it prints at the last promise or at the next", take_observer},
+    Setting{Group::kChecker, "--allow-rollback", "allow_rollback", "", kOnce,
+            "With --observe, accept the output of any earlier promise too",
+            [](Settings& s, Value) { s.commands.allow_rollback = true; }},
+    Setting{Group::kChecker, "--each", "each", "FILE", kOnce,
+            "One check for each line of FILE, given as $WALCRASH_ITEM", take_items},
+    Setting{Group::kChecker, "--check-timeout", "check_timeout", "SECONDS", kOnce,
+            "A checker that runs longer is an error (default: 60)",
+            [](Settings& s, Value v) { s.commands.timeout_seconds = seconds(v); }},
+    Setting{Group::kModels, "--model", "models", "MODEL", kRepeatable,
+            "A model's name, a model file, or 'all' (default: linux)",
+            [](Settings& s, Value v) { s.models.push_back(v); }},
+    Setting{Group::kIgnore, "--ignore", "ignore", "GLOB", kRepeatable,
+            "Paths that stay as they were at the start",
+            [](Settings& s, Value v) { s.recording.ignore.push_back(not_blank(v, "the glob")); }},
+    Setting{Group::kSearch, "--sector", "sector", "BYTES", kOnce,
+            "Prove for tears of this size (default: prove 4096, try 512)", take_sector},
+    Setting{Group::kSearch, "--bound", "bound", "K", kOnce,
+            "Stop after states with K losses, or K survivors",
+            [](Settings& s, Value v) { s.search.bound = small_number(v, 0, kMostLosses); }},
+    Setting{Group::kSearch, "--no-prune", "no_prune", "", kOnce,
+            "Check every state, whatever the checker reads",
+            [](Settings& s, Value) { s.search.prune = false; }},
+    Setting{Group::kSearch, "--keep-going", "keep_going", "", kOnce,
+            "Go on after a finding, with its repair applied",
+            [](Settings& s, Value) { s.search.keep_going = true; }},
+    Setting{Group::kSearch, "--accept", "accept", "FINGERPRINT[=WHY]", kRepeatable,
+            "A known finding: report it, but fail only for others", take_accepted},
+    Setting{Group::kSearch, "--crashes", "crashes", "1|2", kOnce,
+            "With 2, the checker's recovery is crashed in turn",
+            [](Settings& s, Value v) { s.search.crashes = small_number(v, 1, 2); }},
+    Setting{Group::kEffort, "--time-limit", "time_limit", "SECONDS", kOnce,
+            "For the whole search; then the verdict is bounded (default: 600)",
+            [](Settings& s, Value v) { s.time_limit = seconds(v); }},
+    Setting{Group::kEffort, "--jobs", "jobs", "N", kOnce,
+            "Checkers to run at once (default: one for each core)",
+            [](Settings& s, Value v) { s.search.jobs = small_number(v, 1, kMostJobs); }},
+    Setting{Group::kFaults, "--fail", "fail", "CALL:GLOB:ERRNO[:NTH]", kRepeatable,
+            "Make a call fail", take_fault<trace::Fault::Kind::kFail>},
+    Setting{Group::kFaults, "--short", "short", "CALL:GLOB:BYTES[:NTH]", kRepeatable,
+            "Cut a write short", take_fault<trace::Fault::Kind::kShort>},
+    Setting{Group::kFaults, "--kill", "kill", "CALL:GLOB[:NTH]", kRepeatable,
+            "Kill the process that makes a call", take_fault<trace::Fault::Kind::kKill>},
+    Setting{Group::kFaults, "--delay", "delay", "CALL:GLOB:MS", kRepeatable,
+            "Hold calls back while other processes run", take_fault<trace::Fault::Kind::kDelay>},
+    Setting{Group::kFaults, "--disk-full", "disk_full", "BYTES", kOnce,
+            "The disk is full after this much new allocation",
+            [](Settings& s, Value v) {
+              s.recording.faults.disk_full = whole_number(v, 0, trace::Range::kNoEnd);
+            }},
+    Setting{Group::kFaults, "--faults", "faults", "each", kOnce,
+            "Run again for each call site and each fault that it could meet", take_faults},
+    Setting{Group::kFaults, "--races", "races", "", kOnce,
+            "Run again with each sync delayed that another process may overtake",
+            [](Settings& s, Value) { s.races = true; }},
+};
+
+}  // namespace
+
+explore::Options search_from_now(const Settings& settings) {
+  explore::Options options = settings.search;
+  options.deadline = options.deadline.or_sooner(Deadline::after(settings.time_limit));
+  return options;
+}
+
+std::span<const Setting> all_settings() {
+  return kSettings;
+}
+
+std::uint64_t whole_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const std::optional<std::uint64_t> number = parse_count(text);
+  if (!number || *number < least || *number > most) {
+    fail("'{}' is not a whole number from {} to {}", text, least, most);
+  }
+  return *number;
+}
+
+double seconds(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value) || value <= 0) {
+    fail("'{}' is not a number of seconds above 0", text);
+  }
+  return value;
+}
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,63 @@
+// Every option of `walcrash run`: as plain values, and as one table that both the command line and
+// the keys of a suite file are read through.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "walcrash/base/parallel.h"
+#include "walcrash/check/command.h"
+#include "walcrash/explore/prover.h"
+#include "walcrash/record/record.h"
+
+namespace walcrash::scenario {
+
+struct Settings {
+  record::Options recording;
+  bool each_fault = false;  // --faults each
+  bool races = false;
+
+  // The pipeline fills `live_directory` and `ignore`.
+  check::Commands commands;
+
+  std::vector<std::string> models;  // for model::load_all
+  // The pipeline brings `deadline` forward to the time limit.
+  explore::Options search{.jobs = usable_cores()};
+  double time_limit = 600;  // seconds for all that follows the first recording
+};
+
+// `settings.search`, with the time limit running from now.
+explore::Options search_from_now(const Settings& settings);
+
+struct Setting {
+  enum class Group : std::uint8_t {
+    kWorkload,  // --dir
+    kIgnore,    // --ignore
+    kFaults,    // --fail, --short, --disk-full, --kill, --delay, --faults, --races
+    kChecker,   // --check, --observe, --allow-rollback, --each, --check-timeout
+    kModels,    // --model
+    kSearch,    // --sector, --bound, --no-prune, --keep-going, --accept, --crashes
+    kEffort,    // --time-limit, --jobs
+  };
+
+  Group group = Group::kSearch;
+  std::string_view option;  // as in "--time-limit"
+  std::string_view key;     // as in "time_limit"
+  std::string_view value;   // the value's name, as in "SECONDS"; empty for a flag
+  bool repeatable = false;
+  std::string_view help;
+  // Takes one value, as text; a flag is turned on by any. Throws an Error that says what is wrong
+  // with the value: the caller adds where it stood.
+  void (*take)(Settings& settings, const std::string& value) = nullptr;
+};
+
+std::span<const Setting> all_settings();
+
+// For other options that take a number. They throw Error as Setting::take does.
+std::uint64_t whole_number(std::string_view text, std::uint64_t least, std::uint64_t most);
+double seconds(std::string_view text);
+
+}  // namespace walcrash::scenario

@@ -1,0 +1,55 @@
+// What the search needs from a checker, be it a command or code in this process.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "walcrash/base/stop.h"
+#include "walcrash/sim/view.h"
+#include "walcrash/trace/trace.h"
+
+namespace walcrash::search {
+
+struct Answer {
+  bool ok = true;
+  std::string failure;      // if not ok, as in "exited with status 1"
+  std::string output;       // for users; may be cut short
+  std::string observation;  // of an observer: its standard output, or a digest where that is long
+};
+
+// Thrown by a checker that the search's deadline stopped. The verdict is then bounded.
+class OutOfTime : public std::exception {
+ public:
+  const char* what() const noexcept override { return "out of time"; }
+};
+
+// One worker's means to run any of the checks. One thread at a time uses it, though not always the
+// same thread, and it may be shown states of any trace.
+class Checker {
+ public:
+  Checker() = default;
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  virtual ~Checker() = default;
+
+  // Runs check number `check`. All that the answer depends on must be read through `state`.
+  // Throws Error if the checker is broken.
+  virtual Answer run(std::size_t check, sim::View& state, Deadline deadline) = 0;
+
+  // For a second crash: runs the check again, and returns what it did to the state, as a trace that
+  // starts from that state. The trace's own marks and exit are ignored. It need not note its reads.
+  virtual trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) = 0;
+};
+
+struct Checks {
+  std::vector<std::string> names;  // one per check; each is explored on its own
+  bool observe = false;            // compare observations with those at the promises
+  bool allow_rollback = false;     // an observation of any earlier promise will do
+  bool spot_check = true;          // look for reads that escape, and answers that vary
+  std::function<std::unique_ptr<Checker>()> make_checker;
+};
+
+}  // namespace walcrash::search

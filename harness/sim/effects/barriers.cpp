@@ -1,0 +1,169 @@
+#include "walcrash/sim/effects/barriers.h"
+
+#include <algorithm>
+
+namespace walcrash::sim {
+namespace {
+
+using Scope = model::Barrier::Scope;
+using Target = model::Barrier::Target;
+
+model::Set<model::Call> calls_made(const Effects& effects) {
+  model::Set<model::Call> calls;
+  if (!effects.variant.added.empty()) calls.add(model::Call::kFsync);
+  for (const trace::Event& event : effects.trace().events) {
+    if (const auto* sync = std::get_if<trace::Sync>(&event.action)) {
+      calls.add(barrier_call(sync->kind));
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+model::Call barrier_call(trace::SyncKind kind) {
+  switch (kind) {
+    case trace::SyncKind::kFsync: return model::Call::kFsync;
+    case trace::SyncKind::kFdatasync: return model::Call::kFdatasync;
+    case trace::SyncKind::kDsyncWrite: return model::Call::kDsyncWrite;
+    case trace::SyncKind::kSyncWrite: return model::Call::kSyncWrite;
+    case trace::SyncKind::kMsync: return model::Call::kMsync;
+    case trace::SyncKind::kSyncfs: return model::Call::kSyncfs;
+    case trace::SyncKind::kSyncFileRange: break;
+  }
+  return model::Call::kSyncFileRange;
+}
+
+Barriers::Barriers(const model::Model& model, Effects& effects, const trace::Tree& names)
+    : effects_(&effects),
+      names_(&names),
+      lagging_size_(hazard_rule(model, model::Hazard::kLaggingSize) != nullptr) {
+  const auto made = calls_made(effects);
+  for (const model::Rule& rule : model.rules) {
+    const auto* barrier = std::get_if<model::Barrier>(&rule.body);
+    if (barrier != nullptr && barrier->calls.meets(made)) barriers_.push_back({*barrier});
+  }
+}
+
+void Barriers::issue(const Subject& subject) {
+  const Effect& effect = effects_->effects[subject.id];
+  if (effect.abandoned) return;
+  for (Barrier& barrier : barriers_) {
+    if (!barrier.rule.forces.has(effect.kind)) continue;
+    const auto await = [&](std::optional<InodeId> scope) {
+      if (scope) barrier.pending[*scope].push_back(subject.id);
+    };
+    switch (barrier.rule.within) {
+      case Scope::kFile:
+        await(subject.file);
+        await(subject.unnamed);
+        break;
+      case Scope::kRange:
+        if (subject.block && !model::kSize.has(effect.kind)) await(subject.file);
+        break;
+      case Scope::kDirectory: await(subject.directory); break;
+      case Scope::kBothDirectories:
+        await(subject.directory);
+        await(subject.other_directory);
+        if (subject.other_directory) barrier.awaiting_two.insert(subject.id);
+        break;
+      case Scope::kNames:
+      case Scope::kPath: break;
+      case Scope::kFilesystem: await(trace::kRoot); break;
+    }
+  }
+}
+
+bool Barriers::sync(const trace::Sync& sync, EffectId covered, Moment moment) {
+  moment_ = moment;
+  forced_any_ = false;
+  const bool directory = effects_->trace().inodes[sync.inode].type == trace::FileType::kDirectory;
+  const Target other = directory ? Target::kFile : Target::kDirectory;
+  for (Barrier& barrier : barriers_) {
+    if (barrier.rule.calls.has(barrier_call(sync.kind)) && barrier.rule.on != other) {
+      apply(barrier, sync, covered);
+    }
+  }
+  return forced_any_;
+}
+
+void Barriers::apply(Barrier& barrier, const trace::Sync& sync, EffectId covered) {
+  const Scope scope = barrier.rule.within;
+  if (scope == Scope::kNames || scope == Scope::kPath)
+    force_path(barrier.rule, sync.inode, covered);
+  if (scope == Scope::kRange) force_size(barrier.rule, sync, covered);
+
+  const auto pending =
+      barrier.pending.find(scope == Scope::kFilesystem ? trace::kRoot : sync.inode);
+  if (pending == barrier.pending.end()) return;
+  std::erase_if(pending->second, [&](EffectId id) {
+    const Effect& effect = effects_->effects[id];
+    if (effect.forced != kNever) return true;
+    if (id >= covered) return false;
+    if (scope == Scope::kRange &&
+        sync.range.within(effects_->bytes_of(effects_->cells[effect.cell])).empty()) {
+      return false;
+    }
+    if (barrier.awaiting_two.erase(id) == 0) force(id);
+    return true;
+  });
+}
+
+// Forces the oldest size from which on the file always reaches the end of the range.
+void Barriers::force_size(const model::Barrier& rule, const trace::Sync& sync, EffectId covered) {
+  const CellId cell = effects_->inodes[sync.inode].size;
+  if (cell == kNone<CellId>) return;
+  const auto& all = effects_->effects;
+  EffectId id = effects_->cells[cell].last;
+  while (id != kNone<EffectId> && id >= covered) id = all[id].previous;
+  if (id == kNone<EffectId> || all[id].value <= sync.range.begin) return;
+  const std::uint64_t end = std::min(sync.range.end, all[id].value);
+  for (; id != kNone<EffectId> && all[id].forced == kNever; id = all[id].previous) {
+    const EffectId previous = all[id].previous;
+    if ((previous == kNone<EffectId> ? effects_->cells[cell].start : all[previous].value) < end) {
+      const EffectId reached = lags(id) ? previous : id;
+      if (reached != kNone<EffectId> && rule.forces.has(all[reached].kind)) force(reached);
+      return;
+    }
+  }
+}
+
+// Whether this is a step from inside a block to its edge, in a write that goes on.
+bool Barriers::lags(EffectId size) const {
+  const Effect& step = effects_->effects[size];
+  const auto* write = std::get_if<trace::Write>(&effects_->trace().events[step.event].action);
+  if (!lagging_size_ || write == nullptr) return false;
+  const std::uint64_t before = step.previous == kNone<EffectId>
+                                   ? effects_->cells[step.cell].start
+                                   : effects_->effects[step.previous].value;
+  return before % kBlockSize != 0 && step.value < write->offset + write->data.size;
+}
+
+void Barriers::force_path(const model::Barrier& rule, InodeId inode, EffectId covered) {
+  for (const trace::Entry name : names_->node(inode).names) {
+    const auto& entries = effects_->inodes[name.directory].entries;
+    if (const auto cell = entries.find(name.name); cell != entries.end()) {
+      const EffectId id = effects_->cells[cell->second].last;
+      if (id >= covered) continue;  // the sync may never have seen this name, nor what is above it
+      if (rule.forces.has(effects_->effects[id].kind)) force(id);
+    }
+    if (rule.within == Scope::kPath) force_path(rule, name.directory, covered);
+  }
+}
+
+void Barriers::force(EffectId id) {
+  std::vector<EffectId> stack{id};
+  while (!stack.empty()) {
+    Effect& effect = effects_->effects[stack.back()];
+    stack.pop_back();
+    if (effect.forced != kNever) continue;
+    effect.forced = moment_;
+    forced_any_ = true;
+    for (EdgeId edge = effect.needs; edge != kNone<EdgeId>;
+         edge = effects_->edges[edge].next_need) {
+      stack.push_back(effects_->edges[edge].needed);
+    }
+  }
+}
+
+}  // namespace walcrash::sim

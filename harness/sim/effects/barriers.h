@@ -1,0 +1,47 @@
+// Applies a model's barrier rules: marks the effects that each sync forces.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "walcrash/sim/effects/subject.h"
+#include "walcrash/trace/tree.h"
+
+namespace walcrash::sim {
+
+model::Call barrier_call(trace::SyncKind kind);
+
+class Barriers {
+ public:
+  // `names` follows the trace's entries.
+  Barriers(const model::Model& model, Effects& effects, const trace::Tree& names);
+
+  void issue(const Subject& subject);
+  // A successful sync that covers the effects below `covered`. Returns whether it forced any.
+  bool sync(const trace::Sync& sync, EffectId covered, Moment moment);
+
+ private:
+  struct Barrier {
+    model::Barrier rule;
+    // What no such sync has met yet, oldest first. The whole filesystem's is under the root.
+    std::unordered_map<InodeId, std::vector<EffectId>> pending;
+    std::unordered_set<EffectId> awaiting_two;  // moves of which neither end was synced
+  };
+
+  void apply(Barrier& barrier, const trace::Sync& sync, EffectId covered);
+  void force_size(const model::Barrier& rule, const trace::Sync& sync, EffectId covered);
+  bool lags(EffectId size) const;
+  void force_path(const model::Barrier& rule, InodeId inode, EffectId covered);
+  void force(EffectId id);
+
+  Effects* effects_;
+  const trace::Tree* names_;
+  bool lagging_size_;
+  std::vector<Barrier> barriers_;
+  Moment moment_ = 0;
+  bool forced_any_ = false;
+};
+
+}  // namespace walcrash::sim

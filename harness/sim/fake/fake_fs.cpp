@@ -1,0 +1,187 @@
+// The fake filesystem's calls on descriptors.
+#include "walcrash/sim/fake/fake_fs.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace walcrash::sim {
+namespace {
+
+using trace::Family;
+using trace::SyncKind;
+
+bool fits(std::uint64_t offset, std::uint64_t length) {
+  return offset < Range::kNoEnd && length < Range::kNoEnd - offset;
+}
+
+}  // namespace
+
+Fs::Result FakeFs::open(std::string_view path, int flags, Where where) {
+  if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) != O_RDONLY) {
+    if (const int error = injected(Family::kOpen, {path}, where)) return -error;
+  }
+  const Place place = tree_.resolve(path);
+  if (const int error = open_error(place, flags)) return -error;
+  const InodeId inode =
+      place.inode ? *place.inode : create("openat", place, trace::FileType::kFile, where);
+  if (place.inode && (flags & O_TRUNC) != 0) truncate("openat", inode, 0, where);
+
+  auto free = std::ranges::find_if(descriptors_, [](const auto& slot) { return !slot; });
+  if (free == descriptors_.end()) free = descriptors_.emplace(free);
+  *free = Descriptor{inode, flags, recorder_ != nullptr ? plain_path(path) : ""};
+  return free - descriptors_.begin();
+}
+
+int FakeFs::open_error(const Place& place, int flags) const {
+  constexpr int kKnown = O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_DSYNC | O_SYNC | O_CLOEXEC;
+  if ((flags & ~kKnown) != 0) return EINVAL;
+  if (place.error != 0) return place.error;
+  if (!place.inode) return (flags & O_CREAT) != 0 ? 0 : ENOENT;
+  if ((flags & O_CREAT) != 0 && (flags & O_EXCL) != 0) return EEXIST;
+  switch (tree_.type(*place.inode)) {
+    case trace::FileType::kFile: return 0;
+    case trace::FileType::kDirectory: return (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) ? EISDIR : 0;
+    case trace::FileType::kSymlink: return ELOOP;
+    default: return ENXIO;
+  }
+}
+
+Fs::Result FakeFs::close(int fd) {
+  if (!descriptor(fd)) return -EBADF;
+  descriptors_[fd].reset();
+  return 0;
+}
+
+Fs::Result FakeFs::pread(int fd, std::span<char> out, std::uint64_t offset) {
+  const std::optional<Descriptor> file = descriptor(fd);
+  if (!file || (file->flags & O_ACCMODE) == O_WRONLY) return -EBADF;
+  if (tree_.is_directory(file->inode)) return -EISDIR;
+  if (!fits(offset, out.size())) return -EINVAL;
+  return static_cast<Result>(tree_.file(file->inode).read(offset, out));
+}
+
+Fs::Result FakeFs::pwrite(int fd, std::string_view data, std::uint64_t offset, Where where) {
+  return write("pwrite64", fd, {&data, 1}, offset, where);
+}
+
+Fs::Result FakeFs::pwritev(int fd, std::span<const std::string_view> pieces, std::uint64_t offset,
+                           Where where) {
+  return write("pwritev", fd, pieces, offset, where);
+}
+
+Fs::Result FakeFs::write(std::string_view call, int fd, std::span<const std::string_view> pieces,
+                         std::uint64_t offset, Where where) {
+  const std::optional<Descriptor> target = writable(fd);
+  if (!target) return -EBADF;
+  std::uint64_t size = 0;
+  for (const std::string_view piece : pieces) size += piece.size();
+  if (!fits(offset, size)) return -EINVAL;
+  FakeFile& file = tree_.file(target->inode);
+
+  if (recorder_ != nullptr) {
+    const auto [error, allowed] =
+        recorder_->attempt({Family::kWrite, {target->path}, 0, size}, where);
+    if (error != 0) return -error;
+    if (allowed == 0) return 0;
+    size = recorder_->take_space(file, {offset, offset + allowed}, false, target->path, where);
+    if (size == 0) return -ENOSPC;
+    recorder_->log(call, trace::Write{target->inode, offset, recorder_->store(pieces, size)},
+                   where);
+    if ((target->flags & O_DSYNC) != 0) {
+      const bool full = (target->flags & O_SYNC) == O_SYNC;
+      recorder_->log(call,
+                     trace::Sync{full ? SyncKind::kSyncWrite : SyncKind::kDsyncWrite,
+                                 target->inode,
+                                 {offset, offset + size},
+                                 recorder_->trace().events.next_id()},
+                     where);
+    }
+  }
+  std::uint64_t done = 0;
+  for (const std::string_view piece : pieces) {
+    const std::string_view part = piece.substr(0, size - done);
+    file.write(offset + done, part);
+    done += part.size();
+  }
+  changed_ = true;
+  return static_cast<Result>(size);
+}
+
+Fs::Result FakeFs::fallocate(int fd, std::uint64_t offset, std::uint64_t length, Where where) {
+  const std::optional<Descriptor> target = writable(fd);
+  if (!target) return -EBADF;
+  if (length == 0 || !fits(offset, length)) return -EINVAL;
+  if (const int error = injected(Family::kFallocate, {target->path}, where)) return -error;
+  const Range range{offset, offset + length};
+  FakeFile& file = tree_.file(target->inode);
+  if (recorder_ != nullptr) {
+    if (recorder_->take_space(file, range, true, target->path, where) == 0) return -ENOSPC;
+    recorder_->log("fallocate", trace::Allocate{target->inode, range}, where);
+  }
+  file.grow(range.end);
+  changed_ = true;
+  return 0;
+}
+
+Fs::Result FakeFs::ftruncate(int fd, std::uint64_t size, Where where) {
+  if (!descriptor(fd)) return -EBADF;
+  const std::optional<Descriptor> target = writable(fd);
+  if (!target || !fits(size, 0)) return -EINVAL;
+  if (const int error = injected(Family::kTruncate, {target->path}, where)) return -error;
+  truncate("ftruncate", target->inode, size, where);
+  return 0;
+}
+
+void FakeFs::truncate(std::string_view call, InodeId file, std::uint64_t size, Where where) {
+  if (recorder_ != nullptr) recorder_->log(call, trace::Truncate{file, size}, where);
+  tree_.file(file).truncate(size);
+  changed_ = true;
+}
+
+Fs::Result FakeFs::fsync(int fd, Where where) {
+  return sync("fsync", SyncKind::kFsync, fd, where);
+}
+
+Fs::Result FakeFs::fdatasync(int fd, Where where) {
+  return sync("fdatasync", SyncKind::kFdatasync, fd, where);
+}
+
+Fs::Result FakeFs::sync(std::string_view call, SyncKind kind, int fd, Where where) {
+  const std::optional<Descriptor> target = descriptor(fd);
+  if (!target) return -EBADF;
+  if (recorder_ == nullptr) return 0;
+  const int error = injected(Family::kFsync, {target->path}, where);
+  recorder_->log(call,
+                 trace::Sync{kind, target->inode, {}, recorder_->trace().events.next_id(), error},
+                 where);
+  return -error;
+}
+
+void FakeFs::mark(std::string_view text, Where where) {
+  if (recorder_ == nullptr) return;
+  recorder_->log("write", trace::Mark{recorder_->store({&text, 1}, text.size())}, where);
+}
+
+// By value, since another actor may open files while a call is delayed.
+std::optional<FakeFs::Descriptor> FakeFs::descriptor(int fd) const {
+  if (fd < 0 || static_cast<std::size_t>(fd) >= descriptors_.size()) return std::nullopt;
+  return descriptors_[fd];
+}
+
+std::optional<FakeFs::Descriptor> FakeFs::writable(int fd) const {
+  std::optional<Descriptor> found = descriptor(fd);
+  if (found && (found->flags & O_ACCMODE) == O_RDONLY) found.reset();
+  return found;
+}
+
+// The errno with which a fault fails this call, or 0.
+int FakeFs::injected(Family family, std::initializer_list<std::string_view> paths, Where where) {
+  if (recorder_ == nullptr) return 0;
+  trace::Attempt attempt{.family = family};
+  for (const std::string_view path : paths) attempt.paths.push_back(plain_path(path));
+  return recorder_->attempt(std::move(attempt), where).error;
+}
+
+}  // namespace walcrash::sim

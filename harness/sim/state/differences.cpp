@@ -1,0 +1,75 @@
+// Where two crash states may differ.
+
+#include <algorithm>
+#include <iterator>
+
+#include "walcrash/sim/state/member_view.h"
+
+namespace walcrash::sim {
+
+struct StateKey {
+  EffectsPtr effects;
+  std::uint32_t issued = 0;
+  std::vector<EffectId> lost;  // sorted
+};
+
+namespace {
+
+Difference place_of(const Effects& all, const Cell& cell) {
+  switch (cell.kind) {
+    case Cell::Kind::kEntry:
+      return {Difference::Kind::kEntry, cell.inode,
+              all.trace().names[id_at<trace::NameId>(cell.index)]};
+    case Cell::Kind::kSize: return {Difference::Kind::kSize, cell.inode};
+    case Cell::Kind::kPermissions: return {Difference::Kind::kPermissions, cell.inode};
+    default: return {Difference::Kind::kBytes, cell.inode, {}, all.bytes_of(cell)};
+  }
+}
+
+// Adds the cells of `ids`, and of the effects numbered in `stretch`.
+void add_places(const Effects& all, std::vector<EffectId> ids, Range stretch,
+                std::vector<Difference>& out) {
+  for (std::uint64_t i = stretch.begin; i < stretch.end; ++i) ids.push_back(id_at<EffectId>(i));
+  std::vector<CellId> cells;
+  cells.reserve(ids.size());
+  for (const EffectId id : ids) cells.push_back(all.effects[id].cell);
+  std::ranges::sort(cells);
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  for (const CellId cell : cells) {
+    if (cell == kNone<CellId>) continue;
+    const Difference place = place_of(all, all.cells[cell]);
+    Difference* last = out.empty() ? nullptr : &out.back();
+    if (last != nullptr && place.kind == Difference::Kind::kBytes && last->kind == place.kind &&
+        last->inode == place.inode && last->range.end == place.range.begin) {
+      last->range.end = place.range.end;
+    } else {
+      out.push_back(place);
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const StateKey> MemberView::key() {
+  return std::make_shared<StateKey>(
+      StateKey{choice_->shared_effects(), choice_->point().issued, choice_->lost_in_member()});
+}
+
+std::optional<std::vector<Difference>> MemberView::differences(const StateKey& other) {
+  if (&other.effects->trace() != &trace()) return std::nullopt;
+  const std::uint32_t issued = choice_->point().issued;
+  std::vector<Difference> found;
+  if (other.effects.get() == effects_) {
+    std::vector<EffectId> disputed;
+    std::ranges::set_symmetric_difference(other.lost, choice_->lost_in_member(),
+                                          std::back_inserter(disputed));
+    add_places(*effects_, std::move(disputed),
+               {std::min(issued, other.issued), std::max(issued, other.issued)}, found);
+  } else {
+    add_places(*other.effects, {}, {0, other.issued}, found);
+    add_places(*effects_, {}, {0, issued}, found);
+  }
+  return found;
+}
+
+}  // namespace walcrash::sim

@@ -1,0 +1,104 @@
+// Runs a program with all its processes, threads and daemons, and stops them at chosen calls.
+//
+//   Tracer tracer(launch, filter, deadline);
+//   while (const auto stop = tracer.next()) {
+//     if (stop->kind == Stop::Kind::kEntry) tracer.resume(stop->tracee);
+//   }
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "walcrash/base/parallel.h"
+#include "walcrash/base/stop.h"
+#include "walcrash/tracer/spawn.h"
+#include "walcrash/tracer/ticker.h"
+#include "walcrash/tracer/tracee.h"
+
+namespace walcrash::tracer {
+
+struct Stop {
+  enum class Kind : std::uint8_t {
+    kEntry,   // before a trapped call. The tracee is held until it is resumed or skipped
+    kReturn,  // after a call that was resumed with `resume_to_return`. It is held too
+    kExec,    // the process runs a new program, and has lost its other threads. It is not held
+    kGone,    // the thread has ended, perhaps inside a call or while held
+    kTick,    // nothing happened for a few milliseconds, or the deadline has passed
+  };
+
+  Kind kind = Kind::kTick;
+  Tracee tracee;
+  Invocation call;          // at kEntry and kReturn
+  std::int64_t result = 0;  // at kReturn; an error is the negative errno
+};
+
+// Only the thread that made it may use it, and that thread has no other at the same time. While it
+// lives, that thread's blocking calls can fail with EINTR.
+//
+// Signals and job control pass through. Unknown and kUnavailable calls answer ENOSYS, and a call of
+// another ABI is an Error. Acting on a tracee that has been killed does nothing.
+class Tracer {
+ public:
+  Tracer(const Launch& launch, const Filter& filter, Deadline deadline = {});
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer() { kill_all(); }
+
+  // Empty once every tracee has ended. Throws Interrupted. After the deadline it gives only kTick.
+  std::optional<Stop> next();
+
+  // Whether `next` has a stop at hand.
+  bool others_are_waiting();
+
+  void resume(const Tracee& tracee);
+  // From kEntry. A kReturn or a kGone follows.
+  void resume_to_return(const Tracee& tracee);
+  // From kEntry: waits for the call, while all other stops wait. Returns its result, with the
+  // tracee held as at kReturn; or nothing, if the tracee died or the deadline passed. The call must
+  // not depend on another tracee.
+  std::optional<std::int64_t> finish(const Tracee& tracee);
+  // From kEntry: resumes without making the call.
+  void skip(const Tracee& tracee, std::int64_t result);
+  // The same, but the tracee stays held.
+  static void set_result(const Tracee& tracee, std::int64_t result);
+  // At kEntry. The caller must put the old value back at kReturn.
+  static void set_argument(const Stop& stop, Arg arg, std::uint64_t value);
+
+  // Ends every tracee, and waits for them.
+  void kill_all() noexcept;
+
+  // The program's own process, and its wait status once it has ended.
+  pid_t root() const { return root_; }
+  std::optional<int> status() const { return status_; }
+  std::vector<Tracee> tracees() const;
+
+ private:
+  struct Task {
+    Tracee tracee;
+    Invocation call;
+  };
+
+  void enqueue(const Stop& stop);
+  pid_t poll(int& status);
+  std::optional<Stop> wait();
+  std::optional<Stop> interpret(pid_t tid, int status);
+  std::optional<Stop> enter(Task& task);
+  void guard(const Stop& stop);
+  void meet_child(pid_t parent);
+  Task& task(pid_t tid);
+
+  Ticker ticker_;
+  Deadline deadline_;
+  pid_t root_;
+  std::optional<int> status_;
+  std::unordered_map<pid_t, Task> tasks_;
+  std::deque<Stop> waiting_;  // seen, but not yet handed out
+  unsigned turns_ = 0;
+  unsigned polls_to_skip_ = 0;
+  bool has_spare_core_ = usable_cores() > 1;
+};
+
+}  // namespace walcrash::tracer

@@ -1,0 +1,105 @@
+#include "walcrash/vet/vet.h"
+
+#include <algorithm>
+
+#include "walcrash/vet/sequence.h"
+
+namespace walcrash::vet {
+namespace {
+
+using result::Finding;
+using result::FindingChange;
+using result::Verdict;
+using Status = FindingChange::Status;
+
+// All that one build's runs showed under one model.
+struct BuildSummary {
+  Verdict verdict = Verdict::kProved;
+  std::vector<const Finding*> findings;
+  std::vector<std::string> limits;
+};
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+}
+
+BuildSummary side_of(const scenario::Outcome& outcome, const std::string& model) {
+  BuildSummary side;
+  for (const result::Result& result : outcome.results) {
+    if (result.model != model) continue;
+    side.verdict = std::max(side.verdict, result.verdict);
+    for (const Finding& finding : result.violations) side.findings.push_back(&finding);
+    for (const std::string& limit : result.scope.limits) add_once(side.limits, limit);
+    if (result.verdict == Verdict::kBounded && result.scope.limits.empty()) {
+      add_once(side.limits, "The search was bounded.");
+    }
+  }
+  return side;
+}
+
+void add_change(std::vector<FindingChange>& changes, Status status, const std::string& model,
+                const Finding& finding) {
+  const auto same = std::ranges::find_if(changes, [&](const FindingChange& change) {
+    return change.status == status && change.finding.cause == finding.cause;
+  });
+  if (same == changes.end()) {
+    changes.push_back({status, {model}, finding});
+  } else {
+    add_once(same->models, model);
+  }
+}
+
+void add_changes(std::vector<FindingChange>& changes, const std::string& model,
+                 const BuildSummary& baseline, const BuildSummary& patched) {
+  for (const Finding* now : patched.findings) {
+    const bool is_old = std::ranges::any_of(baseline.findings, [&](const Finding* old) {
+      return old->cause == now->cause && (!old->accepted || now->accepted);
+    });
+    add_change(changes, is_old ? Status::kUnchanged : Status::kNew, model, *now);
+  }
+  for (const Finding* old : baseline.findings) {
+    if (std::ranges::count(patched.findings, old->cause, &Finding::cause) > 0) continue;
+    add_change(changes, patched.limits.empty() ? Status::kFixed : Status::kNotReached, model, *old);
+  }
+}
+
+}  // namespace
+
+scenario::Scenario for_vetting(scenario::Scenario scenario, const std::string& build) {
+  scenario::Settings& settings = scenario.settings;
+  for (auto* environment : {&settings.recording.environment, &settings.commands.environment}) {
+    add_once(*environment, "WALCRASH_BUILD=" + build);
+  }
+  settings.search.keep_going = true;
+  return scenario;
+}
+
+result::ScenarioReview compare(const scenario::Outcome& baseline,
+                               const scenario::Outcome& patched) {
+  result::ScenarioReview review{.name = patched.name};
+  if (baseline.error) review.error = "on the baseline: " + *baseline.error;
+  if (patched.error) review.error = "on the patched build: " + *patched.error;
+  if (review.error) return review;
+
+  std::vector<std::string> models;
+  for (const result::Result& result : patched.results) add_once(models, result.model);
+  for (const std::string& model : models) {
+    const BuildSummary old = side_of(baseline, model);
+    const BuildSummary now = side_of(patched, model);
+    review.verdicts.push_back({model, {old.verdict, now.verdict}});
+    add_changes(review.findings, model, old, now);
+    for (const std::string& limit : old.limits) add_once(review.limits.baseline, limit);
+    for (const std::string& limit : now.limits) add_once(review.limits.patched, limit);
+  }
+  std::ranges::stable_sort(review.findings, {}, &FindingChange::status);
+
+  const result::Scope& old = baseline.results.at(0).scope;
+  const result::Scope& now = patched.results.at(0).scope;
+  review.calls = {old.calls, now.calls};
+  review.syncs = {old.syncs, now.syncs};
+  review.counts = compare_counts(baseline.calls, patched.calls);
+  review.sequence = compare_sequences(baseline.calls, patched.calls);
+  return review;
+}
+
+}  // namespace walcrash::vet

@@ -1,0 +1,111 @@
+#include "walcrash/wal/bench/bench.h"
+
+#include <algorithm>
+
+#include "walcrash/base/text.h"
+#include "walcrash/wal/log/io.h"
+
+namespace walcrash::wal {
+namespace {
+
+using result::Verdict;
+
+// Holds the runs of any `blocks`, and the records of every repeat, with little to set up.
+constexpr std::uint64_t kRoomySegment = 1U << 20U;
+
+std::vector<Timed> rows_of(std::string_view key, std::string_view values) {
+  std::vector<Timed> rows;
+  for (const std::string_view value : split(values, ' ')) {
+    rows.push_back({parse_strategy(fmt::format("{}={}", key, value))});
+  }
+  return rows;
+}
+
+std::vector<Comparison> comparisons(const BenchOptions& options) {
+  const std::vector<Timed> inits = rows_of("init", "pwritev write fallocate sparse append");
+  const std::vector<Timed> twophases = rows_of("twophase", "at-checkpoint at-prepare");
+  std::vector<Timed> syncs;
+  for (std::uint32_t blocks = 1; blocks <= kMaxBlocks; blocks *= 2) {
+    for (Timed& row : rows_of("sync", "fdatasync fsync open_datasync open_sync")) {
+      row.strategy.blocks = blocks;
+      syncs.push_back(row);
+    }
+  }
+  return {
+      {Task::kCreate, "create", fmt::format("Creating a segment of {} bytes", options.segment_size),
+       inits},
+      {Task::kCreateAndFill, "create-and-fill",
+       fmt::format("Creating it, and filling it with {} synced writes", kFillingWrites), inits},
+      {Task::kCommit, "commit", "One commit, which writes `blocks` pages", syncs},
+      {Task::kRecycle, "recycle", fmt::format("Recycling {}", counted(options.segments, "segment")),
+       rows_of("recycle", "serial batched lean")},
+      {Task::kTwoPhase, "two-phase", "Preparing and committing one transaction", twophases},
+      {Task::kRecover, "recover", fmt::format("Recovering {} of those", kTransactions), twophases},
+  };
+}
+
+void time_row(Timed& row, Task task, const BenchOptions& options) {
+  Strategy sized = row.strategy;
+  sized.segments = task == Task::kRecycle ? options.segments : 1;
+  if (task != Task::kRecycle) sized.segment_size = kRoomySegment;
+  if (task == Task::kCreate || task == Task::kCreateAndFill)
+    sized.segment_size = options.segment_size;
+  try {
+    row.seconds = time_task(task, sized, options.directory, options.repeats);
+    std::ranges::sort(row.seconds);
+  } catch (const Failure& failure) {
+    row.refusal = failure.what();
+  }
+}
+
+// A commit of more pages is more work, not another way to do the same, so `blocks` stays at 1.
+std::optional<Strategy> fastest_of(const std::vector<Comparison>& all, Task task) {
+  const Timed* best = nullptr;
+  for (const Timed& row : std::ranges::find(all, task, &Comparison::task)->rows) {
+    if (row.seconds.empty() || row.verdict != Verdict::kProved || row.strategy.blocks != 1)
+      continue;
+    if (best == nullptr || row.median() < best->median()) best = &row;
+  }
+  return best != nullptr ? std::optional(best->strategy) : std::nullopt;
+}
+
+std::optional<Strategy> combine_fastest(const std::vector<Comparison>& all) {
+  Strategy combined;
+  for (const Task task : {Task::kCreateAndFill, Task::kCommit, Task::kRecycle, Task::kTwoPhase}) {
+    const std::optional<Strategy> best = fastest_of(all, task);
+    if (!best) return std::nullopt;
+    for (const std::string& assignment : assignments(*best)) set(combined, assignment);
+  }
+  return combined;
+}
+
+}  // namespace
+
+Bench bench(const BenchOptions& options, const model::Model& model) {
+  Bench out{.comparisons = comparisons(options)};
+  const auto verdict_of = [&](const Strategy& strategy) {
+    const auto known = std::ranges::find(out.results, text(strategy), &result::Result::name);
+    if (known != out.results.end()) return known->verdict;
+    Request request = options.proofs;
+    request.strategy = strategy;
+    request.search.repair = false;
+    return out.results.emplace_back(verify(request, {&model, 1}).front().result).verdict;
+  };
+
+  for (Comparison& comparison : out.comparisons) {
+    for (Timed& row : comparison.rows) row.verdict = verdict_of(row.strategy);
+  }
+  for (Comparison& comparison : out.comparisons) {
+    for (Timed& row : comparison.rows) {
+      if (options.proofs.progress) {
+        options.proofs.progress(fmt::format("timing {}: {}", comparison.name, text(row.strategy)));
+      }
+      time_row(row, comparison.task, options);
+    }
+  }
+  out.fastest = combine_fastest(out.comparisons);
+  if (out.fastest && verdict_of(*out.fastest) != Verdict::kProved) out.fastest.reset();
+  return out;
+}
+
+}  // namespace walcrash::wal

@@ -1,0 +1,49 @@
+// Times the strategies on a real disk, beside their verdicts, and picks the fastest that is proved.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "walcrash/wal/bench/timing.h"
+#include "walcrash/wal/verify/verify.h"
+
+namespace walcrash::wal {
+
+struct BenchOptions {
+  std::string directory;  // it works in scratch directories of its own under this one
+  unsigned repeats = 5;
+  std::uint64_t segment_size = 16U << 20U;  // of those that are created and filled
+  std::uint32_t segments = kMaxSegments;    // how many are recycled
+  Request proofs;                           // its strategy is replaced
+};
+
+struct Timed {
+  Strategy strategy;            // the choices that it stands for, without the sizes of the timing
+  std::vector<double> seconds;  // sorted; empty if the filesystem refused a call
+  std::string refusal;          // then why
+  result::Verdict verdict = result::Verdict::kBounded;
+
+  double median() const {
+    return (seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2;
+  }
+};
+
+struct Comparison {
+  Task task = Task::kCreate;
+  std::string name;   // as in "create"
+  std::string title;  // what one figure is the time of
+  std::vector<Timed> rows;
+};
+
+struct Bench {
+  std::vector<Comparison> comparisons;
+  std::vector<result::Result> results;  // one for each strategy
+  // Made of each key's fastest proved value, and then proved as a whole. None if that fails.
+  std::optional<Strategy> fastest;
+};
+
+Bench bench(const BenchOptions& options, const model::Model& model);
+
+}  // namespace walcrash::wal

@@ -1,0 +1,196 @@
+#include "walcrash/wal/log/format.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "walcrash/wal/log/crc32c.h"
+
+namespace walcrash::wal {
+namespace {
+
+constexpr std::uint64_t kPageMagic = 0x45474150'204c4157;  // "WAL PAGE"
+constexpr std::uint32_t kControlMagic = 0x4c525443;        // "CTRL"
+constexpr std::uint32_t kStateMagic = 0x54415453;          // "STAT"
+constexpr std::size_t kNameLength = 8;
+constexpr std::size_t kCrcSize = 4;
+
+// Appends the numbers, each as wide as its type.
+template <typename... Numbers>
+std::string packed(Numbers... numbers) {
+  std::string out((sizeof numbers + ...), '\0');
+  std::size_t at = 0;
+  const auto put = [&](auto number) {
+    for (std::size_t i = 0; i < sizeof number; ++i)
+      out[at++] = static_cast<char>(number >> (8 * i));
+  };
+  (put(numbers), ...);
+  return out;
+}
+
+template <typename Number>
+Number get(std::string_view bytes, std::size_t at) {
+  Number number = 0;
+  for (std::size_t i = 0; i < sizeof number; ++i) {
+    number |= Number{static_cast<unsigned char>(bytes[at + i])} << (8 * i);
+  }
+  return number;
+}
+
+constexpr auto kGet32 = get<std::uint32_t>;
+constexpr auto kGet64 = get<std::uint64_t>;
+
+std::string sealed(const std::string& bytes) {
+  return bytes + packed(crc32c(bytes));
+}
+
+bool is_sealed(std::string_view bytes) {
+  const std::size_t size = bytes.size() - kCrcSize;
+  return kGet32(bytes, size) == crc32c(bytes.substr(0, size));
+}
+
+// A record's CRC covers all but itself.
+std::uint32_t record_crc(std::string_view record) {
+  return crc32c(record.substr(8), crc32c(record.substr(0, 4)));
+}
+
+}  // namespace
+
+std::string segment_path(std::uint64_t segment) {
+  return fmt::format("{}/{:08X}", kSegmentDirectory, segment);
+}
+
+std::string state_path(std::uint32_t id) {
+  return fmt::format("{}/{:08X}", kStateDirectory, id);
+}
+
+std::optional<std::uint32_t> state_id(std::string_view name) {
+  if (name.size() != kNameLength || name.find_first_not_of("0123456789ABCDEF") != name.npos) {
+    return std::nullopt;
+  }
+  std::uint32_t id = 0;
+  std::from_chars(name.data(), name.data() + name.size(), id, 16);
+  return id;
+}
+
+Position past_header(Position position) {
+  return std::max(position, (position / kPageSize * kPageSize) + kPageHeaderSize);
+}
+
+Position advance(Position start, std::uint64_t bytes) {
+  while (bytes > 0) {
+    start = past_header(start);
+    const std::uint64_t part = std::min(bytes, kPageSize - (start % kPageSize));
+    start += part;
+    bytes -= part;
+  }
+  return start;
+}
+
+Position Layout::place(Position end, Placement placement) const {
+  const Position next = past_header(end);
+  if (placement.edge == Placement::Edge::kNone) return next;
+  const std::uint64_t period = placement.edge == Placement::Edge::kPage ? kPageSize : span_;
+  for (Position edge = end / period * period;; edge += period) {
+    if (edge < placement.before % period) continue;
+    const Position start = past_header(edge - (placement.before % period));
+    if (start == next || start >= advance(next, kMinRecordSize)) return start;
+  }
+}
+
+std::string page_header(Position page) {
+  return packed(kPageMagic, page);
+}
+
+std::optional<Position> page_position(std::string_view header) {
+  if (header.size() < kPageHeaderSize || kGet64(header, 0) != kPageMagic) return std::nullopt;
+  return kGet64(header, 8);
+}
+
+std::uint64_t Record::number() const {
+  return kGet64(body, 0);
+}
+
+Record number_record(Record::Kind kind, std::uint64_t number) {
+  return {.kind = kind, .body = packed(number)};
+}
+
+Record finish_record(bool commit, std::uint32_t id, std::uint32_t prepare) {
+  return {commit ? Record::Kind::kCommitPrepared : Record::Kind::kRollbackPrepared, id,
+          packed(std::uint64_t{prepare})};
+}
+
+std::string encode(const Record& record, Position previous) {
+  const auto length = static_cast<std::uint32_t>(kRecordHeaderSize + record.body.size());
+  std::string bytes = packed(length, std::uint32_t{0}, previous,
+                             static_cast<std::uint32_t>(record.kind), record.id);
+  bytes += record.body;
+  return bytes.replace(4, kCrcSize, packed(record_crc(bytes)));
+}
+
+std::optional<RecordHeader> decode_header(std::string_view bytes) {
+  const RecordHeader header{.length = kGet32(bytes, 0), .previous = kGet64(bytes, 8)};
+  const auto kind = static_cast<Record::Kind>(kGet32(bytes, 16));
+  if (header.length < kMinRecordSize || header.length > kMaxRecordSize ||
+      kind < Record::Kind::kCommit || kind > Record::Kind::kSkip) {
+    return std::nullopt;
+  }
+  return header;
+}
+
+bool crc_matches(std::string_view record) {
+  return kGet32(record, 4) == record_crc(record);
+}
+
+Record decode_record(std::string_view bytes) {
+  return {static_cast<Record::Kind>(kGet32(bytes, 16)), kGet32(bytes, 20),
+          std::string(bytes.substr(kRecordHeaderSize))};
+}
+
+std::string slot_of(const Record& record) {
+  std::string slot =
+      packed(static_cast<std::uint32_t>(record.kind), record.id, crc32c(record.body));
+  slot.append(record.body, 0, kSlotSize - slot.size());
+  slot.resize(kSlotSize, '.');
+  return slot;
+}
+
+std::string encode(const Control& control) {
+  return sealed(packed(kControlMagic, control.last_id, control.sequence, control.segment_size,
+                       control.redo.end, control.redo.previous, control.checkpoint,
+                       control.oldest_segment, std::uint32_t{0}));
+}
+
+std::optional<Control> decode_control(std::string_view file) {
+  std::optional<Control> newest;
+  for (; file.size() >= kControlSlotSize; file.remove_prefix(kControlSlotSize)) {
+    const std::string_view slot = file.substr(0, kControlSlotSize);
+    if (kGet32(slot, 0) != kControlMagic || !is_sealed(slot)) continue;
+    if (newest && newest->sequence > kGet64(slot, 8)) continue;
+    newest = Control{.sequence = kGet64(slot, 8),
+                     .segment_size = kGet64(slot, 16),
+                     .redo = {kGet64(slot, 24), kGet64(slot, 32)},
+                     .checkpoint = kGet64(slot, 40),
+                     .oldest_segment = kGet64(slot, 48),
+                     .last_id = kGet32(slot, 4)};
+  }
+  return newest;
+}
+
+std::string encode_state(std::uint32_t id, std::string_view state) {
+  return sealed(packed(kStateMagic, static_cast<std::uint32_t>(state.size()), id).append(state));
+}
+
+std::optional<std::string> decode_state(std::uint32_t id, std::string_view file) {
+  constexpr std::size_t kHeaderSize = 12;
+  if (file.size() < kHeaderSize + kCrcSize) return std::nullopt;
+  const std::string_view state = file.substr(kHeaderSize, file.size() - kHeaderSize - kCrcSize);
+  if (kGet32(file, 0) != kStateMagic || kGet32(file, 4) != state.size() || kGet32(file, 8) != id ||
+      !is_sealed(file)) {
+    return std::nullopt;
+  }
+  return std::string(state);
+}
+
+}  // namespace walcrash::wal

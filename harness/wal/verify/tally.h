@@ -1,0 +1,46 @@
+// Adds up the proofs of many runs under one model.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "walcrash/result/result.h"
+#include "walcrash/wal/log/run.h"
+
+namespace walcrash::wal {
+
+class Tally {
+ public:
+  // A run with a finding that no earlier one had.
+  struct Witness {
+    Run run;
+    trace::FaultPlan faults;
+    result::Result result;
+  };
+
+  explicit Tally(bool keep_going) : keep_going_(keep_going) {}
+
+  // Whether this result makes later runs needless.
+  bool ends_search(const result::Result& result) const;
+  bool finished() const { return finished_; }
+
+  void add(const Run& run, const trace::FaultPlan& faults, result::Result result);
+  void add_limit(const std::string& sentence);
+
+  // The sums and the limits of all runs, with the scope of the first, and without findings.
+  const result::Result& total() const { return total_; }
+  std::uint64_t runs() const { return runs_; }
+  const std::vector<Witness>& witnesses() const { return witnesses_; }
+
+ private:
+  bool keep_going_;
+  bool finished_ = false;
+  std::uint64_t runs_ = 0;
+  result::Result total_{.verdict = result::Verdict::kProved};
+  std::set<std::string> fingerprints_;
+  std::vector<Witness> witnesses_;
+};
+
+}  // namespace walcrash::wal

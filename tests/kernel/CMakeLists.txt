@@ -1,2 +1,0 @@
-walcrash_tests(kernel walcrash_kernel)
-add_dependencies(test_kernel walcrash)

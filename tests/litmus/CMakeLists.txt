@@ -1,0 +1,2 @@
+walcrash_tests(litmus walcrash_conform)
+add_dependencies(test_litmus walcrash)

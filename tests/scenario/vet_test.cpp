@@ -1,0 +1,134 @@
+#include "walcrash/vet/vet.h"
+
+#include <fmt/core.h>
+
+#include "support/catch.h"
+#include "support/sandbox.h"
+#include "walcrash/base/text.h"
+#include "walcrash/report/vet.h"
+#include "walcrash/vet/sequence.h"
+
+namespace walcrash::scenario {
+namespace {
+
+using result::Finding;
+using result::Verdict;
+using test::Has;
+using Side = result::SequenceLine::Side;
+using Strings = std::vector<std::string>;
+
+Outcome with(std::vector<Finding> findings, Strings limits = {}) {
+  const Verdict clean = limits.empty() ? Verdict::kProved : Verdict::kBounded;
+  return {.name = "s",
+          .results = {{.model = "linux",
+                       .verdict = findings.empty() ? clean : Verdict::kViolation,
+                       .scope = {.limits = std::move(limits)},
+                       .violations = std::move(findings)}}};
+}
+
+std::vector<result::Call> calls(std::string_view text) {
+  std::vector<result::Call> all;
+  for (const std::string_view call : split(text, ',')) {
+    const auto words = split(call, ' ');
+    all.push_back({.kind = std::string(words.at(0)), .path = std::string(words.at(1))});
+  }
+  return all;
+}
+
+TEST_CASE("findings are matched by their cause") {
+  const Finding a{.cause = "a"};
+  const Finding moved_a{.cause = "a", .calls_before = 9};
+  const Finding known_a{.cause = "a", .accepted = "known"};
+  const Finding b{.cause = "b"};
+  const auto [baseline, patched, changes, verdict] =
+      GENERATE_COPY(table<Outcome, Outcome, std::string, Verdict>({
+          {with({}), with({}), "", Verdict::kProved},
+          {with({a}), with({moved_a}), "unchanged a;", Verdict::kProved},
+          {with({a}), with({b}), "new b;fixed a;", Verdict::kViolation},
+          {with({a}), with({a, b}), "new b;unchanged a;", Verdict::kViolation},
+          {with({known_a}), with({known_a}), "unchanged a;", Verdict::kProved},
+          {with({known_a}), with({a}), "new a;", Verdict::kViolation},
+          {with({}), with({known_a}), "new a;", Verdict::kViolation},
+          {with({a}), with({}, {"time"}), "not reached a;", Verdict::kBounded},
+          {with({a}), with({a}, {"time"}), "unchanged a;", Verdict::kBounded},
+          {with({}, {"time"}), with({}), "", Verdict::kProved},
+      }));
+  const result::Review review{.scenarios = {vet::compare(baseline, patched)}};
+  std::string found;
+  for (const result::FindingChange& change : review.scenarios[0].findings) {
+    found += fmt::format("{} {};", status_name(change.status), change.finding.cause);
+  }
+  CHECK(found == changes);
+  CHECK(verdict_of(review) == verdict);
+}
+
+TEST_CASE("sequences are compared with their numbers masked and their repeats folded") {
+  const auto serial =
+      calls("write a,write b,rename s/1,fsync s,rename s/2,fsync s,write c,write d");
+  const auto batched = calls("write a,write b,rename s/7,rename s/8,fsync s,write c,write d");
+  CHECK(vet::compare_sequences(serial, batched) ==
+        std::vector<result::SequenceLine>{
+            {Side::kBoth, "write b"},
+            {Side::kBaseline, "2 x (rename s/#, fsync s)"},
+            {Side::kPatched, "2 x rename s/#"},
+            {Side::kPatched, "fsync s"},
+            {Side::kBoth, "write c"},
+        });
+  CHECK(vet::compare_sequences(calls("write log.1"), calls("write log.2")).empty());
+  const auto counts = vet::compare_counts(serial, batched);
+  REQUIRE(counts.size() == 1);
+  CHECK(counts[0].call == "fsync s");
+  CHECK(counts[0].count == result::Builds<std::uint64_t>{2, 1});
+}
+
+TEST_CASE("a review fits a mail and stays text, whatever it has to say") {
+  const std::string nasty = "<b>|*x*\x1b[31m\xff```\n" + std::string(200, 'w');
+  const std::string argument = std::string(90, 'a') + " it's " + std::string(90, 'b');
+  Outcome patched =
+      with({{.cause = nasty,
+             .output = nasty,
+             .replay = "printf %s " + shell_quote(argument) + " " + std::string(99, 'c')}});
+  patched.name = nasty;
+  patched.calls = {{.kind = "write", .path = nasty}};
+  const result::Review review{{nasty, nasty}, {vet::compare(with({}), patched)}};
+
+  const std::string mail = report::mail(review);
+  for (const std::string_view line : lines_of(mail)) {
+    CHECK(report::columns(line) <= report::kMailWidth);
+    CHECK(line.find_first_of("\x1b\xff") == std::string_view::npos);
+  }
+  const std::size_t command = mail.find("printf");
+  CHECK(test::Sandbox().must(mail.substr(command, mail.find("\n  id") - command)) ==
+        argument + std::string(99, 'c'));
+  CHECK_THAT(report::markdown(review), !Has("### <b>") && !Has("\x1b") && Has("````diff\n"));
+}
+
+TEST_CASE("vet runs a suite on two builds") {
+  const test::Sandbox box;
+  box.write("careful", "echo new > t && sync t && mv t f && sync f && sync .");
+  box.write("lean", "echo new > t && sync t && mv t f && sync .");
+  box.write("hasty", "echo new > t && sync t && mv t f");
+  box.write("broken", "exit 1");
+  box.write("s.toml",
+            "[[scenario]]\nname = 'replace'\nsetup = 'test -f $WALCRASH_BUILD && echo old > f'\n"
+            "workload = 'sh $WALCRASH_BUILD'\nobserve = 'test -f $WALCRASH_BUILD && cat f'\n");
+  const auto [builds, status, text] = GENERATE(table<std::string, int, std::string>({
+      {"careful --patched lean", 0, "3 -> 2"},
+      {"lean --patched hasty", 1, "1 new finding, 0 fixed, 0 unchanged"},
+      {"hasty --patched lean", 0, "0 new findings, 1 fixed, 0 unchanged"},
+      {"hasty --patched hasty", 0, "0 new findings, 0 fixed, 1 unchanged"},
+      {"careful --patched lean --markdown", 0, "\n- fsync f\n"},
+      {"lean --patched lean --time-limit 0.000001", 3, "only bounded"},
+      {"lean --patched broken", 2, "on the patched build: the workload failed"},
+  }));
+  const test::Outcome outcome = box.sh("walcrash vet s.toml --json out.json --baseline " + builds);
+  INFO(builds << "\n" << outcome.err);
+  CHECK(outcome.status == status);
+  CHECK_THAT(outcome.out, Has(text));
+  const auto json = report::Json::parse(box.read("out.json"), "out.json");
+  CHECK(json.at("new").array().size() == (status == 1 ? 1 : 0));
+  CHECK((json.at("verdict").string() == "proved") == (status == 0));
+}
+
+}  // namespace
+}  // namespace walcrash::scenario

@@ -1,2 +1,0 @@
-walcrash_tests(suite walcrash_suite walcrash_report)
-add_dependencies(test_suite walcrash)
