@@ -64,10 +64,11 @@ ProgressLine::ProgressLine()
 
 void ProgressLine::show(const explore::Progress& progress) {
   if (!due()) return;
-  show(fmt::format("{}: {}, {}: {} of {}, {}", progress.model, progress.phase,
-                   counted(progress.losses, "loss", "losses"), progress.classes_done,
-                   counted(progress.classes, "class", "classes"),
-                   counted(progress.checker_runs, "checker run")));
+  show(fmt::format(
+      "{}: {}, {}: {:.0f}% done{}, {}", progress.model, progress.phase, rung_name(progress.rung),
+      100 * progress.share_done,
+      progress.seconds_left ? fmt::format(", {:.0f} s left", *progress.seconds_left) : "",
+      counted(progress.checker_runs, "checker run")));
 }
 
 void ProgressLine::show(std::string_view text) {

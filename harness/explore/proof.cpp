@@ -44,7 +44,9 @@ class Proof {
     }
     result_.checker_runs += session_->answers.runs() - runs_before;
     result_.seconds += stopwatch.seconds();
-    if (result_.share) limit({std::string(result::kShareLimit)});
+    if (result_.scope.limits.empty() && !casebook_.closed())
+      result_.scope.covered = result::Rung::kAll;
+    if (result_.share) result::add_limit(result_, result::shard_limit());
     if (options_->keep_going && casebook_.closed()) {
       limit({"The search stopped because it had found too many causes. Mend or accept some."});
     }
@@ -54,12 +56,8 @@ class Proof {
       result_.scope.warnings.push_back(
           fmt::format("A known finding loses nothing. {}", result::kHidesOthers));
     }
-    if (!result_.violations.empty()) {
-      result_.verdict = result::Verdict::kViolation;
-      result_.calls = session_->story().calls();
-    } else if (result_.scope.limits.empty()) {
-      result_.verdict = result::Verdict::kProved;
-    }
+    if (!result_.violations.empty()) result_.calls = session_->story().calls();
+    result::decide(result_);
     return std::move(result_);
   }
 
@@ -149,8 +147,12 @@ class Proof {
                                   const sim::StateClass&) {
       const std::unique_lock lock(progress_mutex_, std::try_to_lock);
       if (!lock) return;
-      options_->progress({model_->name, phase, frontier.departures(), session_->answers.runs(),
-                          frontier.explored_of_waiting(), frontier.waiting()});
+      options_->progress({model_->name,
+                          phase,
+                          result::Rung::kAll,
+                          1.0 * frontier.explored_of_waiting() / frontier.waiting(),
+                          {},
+                          session_->answers.runs()});
     };
     return plan;
   }
@@ -214,10 +216,7 @@ class Proof {
   }
 
   void limit(const std::vector<std::string>& sentences) {
-    auto& limits = result_.scope.limits;
-    for (const std::string& sentence : sentences) {
-      if (std::ranges::count(limits, sentence) == 0) limits.push_back(sentence);
-    }
+    for (const std::string& sentence : sentences) result::add_limit(result_, {.text = sentence});
   }
 
   // For work that does not count as the search's.

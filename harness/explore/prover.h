@@ -19,13 +19,15 @@ namespace walcrash::explore {
 struct Progress {
   std::string_view model;
   std::string_view phase;  // as in "searching" or "trying repairs"
-  unsigned losses = 0;
+  result::Rung rung = result::Rung::kNone;
+  double share_done = 0;               // of that rung, from 0 to 1; an estimate for `all`
+  std::optional<double> seconds_left;  // for that rung, once it can be told
   std::uint64_t checker_runs = 0;
-  std::uint64_t classes_done = 0;  // of this number of losses
-  std::uint64_t classes = 0;
 };
 
 struct Options {
+  // The rung to climb to. Below `all`, the best verdict is covered.
+  result::Rung cover = result::Rung::kAll;
   // Unset: prove for tears at 4096 bytes, then try 512 with up to two losses.
   std::optional<std::uint32_t> sector;
   std::optional<unsigned> bound;  // stop after this many losses, and as many survivors
@@ -47,6 +49,8 @@ struct Options {
   std::optional<result::Shard> shard;
   // Called often, from one thread at a time.
   std::function<void(const Progress&)> progress;
+  // Gets a sentence that should not wait for the result: that a proof will not fit in the time.
+  std::function<void(std::string_view)> announce;
 };
 
 // Holds one trace's checkers and remembered answers, so that a second model, or the trace with a

@@ -79,8 +79,8 @@ result::Scope scope_of(const trace::Trace& trace) {
   result::Scope scope{.calls = trace.events.size(),
                       .ignored = recording.ignored,
                       .faults = recording.faults,
-                      .limits = recording.limits,
                       .warnings = recording.warnings};
+  for (const std::string& limit : recording.limits) scope.limits.push_back({.text = limit});
   std::map<std::tuple<std::string, std::string_view, std::string>, std::size_t> rows;
   trace::Tree tree(trace);
   for (const trace::Event& event : trace.events) {

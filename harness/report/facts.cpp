@@ -124,7 +124,7 @@ std::vector<Fact> facts(const result::Scope& scope, Caps caps) {
   if (!scope.ignored.empty()) out.push_back({"ignored", join(scope.ignored, ", ")});
   add_each(out, "faults", scope.faults, caps.items);
   add_each(out, "did", activity_lines(scope.activity, caps.items + 2), caps.items);
-  for (const std::string& limit : scope.limits) out.push_back({"limit", limit});
+  for (const result::Limit& limit : scope.limits) out.push_back({"limit", limit.text});
   for (const std::string& warning : scope.warnings) out.push_back({"warning", warning});
   return out;
 }

@@ -28,6 +28,10 @@ Json write(Digest<const std::vector<std::uint64_t>> digests) {
   return items;
 }
 
+Json write(const result::Limit& limit) {
+  return limit.text;
+}
+
 template <typename T>
 Json write(const T& value) {
   if constexpr (std::is_enum_v<T>) {
@@ -50,6 +54,11 @@ Json write(const T& value) {
 
 void read(const Json& json, std::string& out) {
   out = json.string();
+}
+
+void read(const Json& json, result::Limit& out) {
+  out.text = json.string();
+  if (out.text == result::shard_limit().text) out = result::shard_limit();
 }
 
 void read(const Json& json, double& out) {

@@ -22,7 +22,11 @@ Digest(T*) -> Digest<T>;
 
 // The words for an enum's values, in their order.
 constexpr auto words(result::Verdict /*type*/) {
-  return std::array<std::string_view, 3>{"proved", "bounded", "violation"};
+  return std::array<std::string_view, 4>{"proved", "covered", "bounded", "violation"};
+}
+
+constexpr auto words(result::Rung /*type*/) {
+  return std::array<std::string_view, 4>{"none", "plug", "edges", "all"};
 }
 
 constexpr auto words(TestCase::Outcome /*type*/) {
@@ -92,6 +96,8 @@ void keys(Is<result::Activity> auto& activity, const auto& key) {
 }
 
 void keys(Is<result::Scope> auto& scope, const auto& key) {
+  key("cover", scope.cover);
+  key("covered", scope.covered);
   key("sector", scope.sector);
   key("calls", scope.calls);
   key("syncs", scope.syncs);

@@ -28,13 +28,13 @@ std::string body(const TestCase& test) {
 
 TestCase test_case(const result::Result& result) {
   TestCase test{.name = subject(result), .seconds = result.seconds, .detail = text(result, {})};
-  if (result.verdict == result::Verdict::kProved) return test;
+  if (exit_code(result.verdict) == 0) return test;
   test.outcome = Outcome::kFailed;
   test.message = verdict_name(result.verdict);
   if (!result.violations.empty()) {
     test.message += ": " + result.violations[0].cause;
   } else if (!result.scope.limits.empty()) {
-    test.message += ": " + result.scope.limits[0];
+    test.message += ": " + result.scope.limits[0].text;
   }
   return test;
 }

@@ -117,7 +117,7 @@ Merged merge_scenarios(std::span<const ShardReport> shards) {
     result::release_proof(result);
     // The keys that the verb added stay.
     item.set("verdict", verdict_name(result.verdict));
-    item.at("scope").set("limits", Json::array_of(result.scope.limits));
+    item.at("scope").set("limits", json(result).at("scope").at("limits"));
   }
   const bool failed = merged.judgement->exit_code == 2;
   merged.document.set("verdict", failed ? "error" : verdict_name(result::worst(merged.results)))
@@ -148,7 +148,8 @@ Json shard_report(Json document, const Deal& deal, const Judgement& judgement) {
   withhold(document);
   reword_scenarios(document, "proved", "passed");
   for (Json& result : document.at("results").array()) {
-    if (withhold(result)) result.at("scope").at("limits").array().emplace_back(result::kShareLimit);
+    if (withhold(result))
+      result.at("scope").at("limits").array().emplace_back(result::shard_limit().text);
   }
   return std::move(document.set("deal", json(deal)).set("judgement", json(judgement)));
 }

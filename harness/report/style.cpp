@@ -11,7 +11,8 @@ namespace walcrash::report {
 
 Tone tone_of(result::Verdict verdict) {
   switch (verdict) {
-    case result::Verdict::kProved: return Tone::kGood;
+    case result::Verdict::kProved:
+    case result::Verdict::kCovered: return Tone::kGood;
     case result::Verdict::kViolation: return Tone::kBad;
     case result::Verdict::kBounded: break;
   }

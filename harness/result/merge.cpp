@@ -9,18 +9,27 @@
 namespace walcrash::result {
 namespace {
 
-using Sentences = std::vector<std::string>;
+std::string& text_of(std::string& sentence) {
+  return sentence;
+}
+
+std::string& text_of(Limit& limit) {
+  return limit.text;
+}
 
 // A sentence that not every shard says is given with the shard that says it.
-Sentences merge_sentences(std::span<const Result> shards, Sentences Scope::* member) {
-  Sentences merged;
+template <typename Sentence>
+std::vector<Sentence> merge_sentences(std::span<const Result> shards,
+                                      std::vector<Sentence> Scope::* member) {
+  std::vector<Sentence> merged;
   for (const Result& shard : shards) {
-    for (const std::string& sentence : shard.scope.*member) {
+    for (const Sentence& sentence : shard.scope.*member) {
       const auto says_it = [&](const Result& other) {
         return std::ranges::count(other.scope.*member, sentence) > 0;
       };
       if (!std::ranges::all_of(shards, says_it)) {
-        merged.push_back(fmt::format("Shard {}: {}", shard.share->shard.index, sentence));
+        text_of(merged.emplace_back(sentence))
+            .insert(0, fmt::format("Shard {}: ", shard.share->shard.index));
       } else if (&shard == shards.data()) {
         merged.push_back(sentence);
       }
@@ -95,23 +104,18 @@ void require_all_shards(std::span<const Shard> shards) {
 }
 
 void withhold_proof(Result& result) {
-  if (result.verdict != Verdict::kProved) return;
-  result.verdict = Verdict::kBounded;
-  result.scope.limits.emplace_back(kShareLimit);
+  add_limit(result, shard_limit());
 }
 
 void release_proof(Result& result) {
-  const bool withheld = std::erase(result.scope.limits, kShareLimit) > 0;
-  if (withheld && result.verdict == Verdict::kBounded && result.scope.limits.empty()) {
-    result.verdict = Verdict::kProved;
-  }
+  std::erase(result.scope.limits, shard_limit());
+  decide(result);
 }
 
 Result merge(std::span<const Result> shards, bool keep_going) {
   require_one_search(shards);
   Result whole{.name = shards[0].name,
                .model = shards[0].model,
-               .verdict = worst(shards),
                .scope = shards[0].scope,
                .violations = merge_findings(shards, keep_going)};
   for (const Result& shard : shards) {
@@ -119,10 +123,12 @@ Result merge(std::span<const Result> shards, bool keep_going) {
     whole.checker_runs += shard.checker_runs;
     whole.classes += shard.classes;
     whole.seconds += shard.seconds;
+    whole.scope.covered = std::min(whole.scope.covered, shard.scope.covered);
   }
-  for (const auto member : {&Scope::notes, &Scope::limits, &Scope::warnings}) {
+  for (const auto member : {&Scope::notes, &Scope::warnings}) {
     whole.scope.*member = merge_sentences(shards, member);
   }
+  whole.scope.limits = merge_sentences(shards, &Scope::limits);
 
   const auto dealt_alike = [&](const Result& shard) {
     return shard.share->deals == shards[0].share->deals;
@@ -130,9 +136,11 @@ Result merge(std::span<const Result> shards, bool keep_going) {
   const auto is_accepted = [](const Finding& finding) { return finding.accepted.has_value(); };
   if (std::ranges::all_of(whole.violations, is_accepted) &&
       !std::ranges::all_of(shards, dealt_alike)) {
-    whole.scope.limits.emplace_back(
-        "The shards did not deal out the same classes, so states may lie between them. One ran out "
-        "of time, or the checker does not always read in the same order: then check in one piece.");
+    whole.scope.limits.push_back({Limit::Kind::kSearch,
+                                  "The shards did not deal out the same classes, so states may lie "
+                                  "between them. One ran out "
+                                  "of time, or the checker does not always read in the same order: "
+                                  "then check in one piece."});
   }
   release_proof(whole);
   return whole;

@@ -3,23 +3,31 @@
 #include <algorithm>
 
 namespace walcrash::result {
+namespace {
 
-std::string_view verdict_name(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::kProved: return "proved";
-    case Verdict::kViolation: return "violation";
-    case Verdict::kBounded: break;
+Verdict verdict_without_findings(const Scope& scope) {
+  if (scope.covered < std::max(scope.cover, Rung::kPlug) || !scope.limits.empty()) {
+    return Verdict::kBounded;
   }
-  return "bounded";
+  return scope.cover == Rung::kAll ? Verdict::kProved : Verdict::kCovered;
 }
 
-int exit_code(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::kProved: return 0;
-    case Verdict::kViolation: return 1;
-    case Verdict::kBounded: break;
-  }
-  return 3;
+}  // namespace
+
+void decide(Result& result) {
+  result.verdict =
+      result.violations.empty() ? verdict_without_findings(result.scope) : Verdict::kViolation;
+}
+
+Verdict verdict_past_accepted(const Result& result) {
+  const auto is_new = [](const Finding& finding) { return !finding.accepted; };
+  if (std::ranges::any_of(result.violations, is_new)) return Verdict::kViolation;
+  return verdict_without_findings(result.scope);
+}
+
+void add_limit(Result& result, const Limit& limit) {
+  if (std::ranges::count(result.scope.limits, limit) == 0) result.scope.limits.push_back(limit);
+  decide(result);
 }
 
 Verdict worst(std::span<const Result> results) {
@@ -27,12 +35,13 @@ Verdict worst(std::span<const Result> results) {
   return std::ranges::max_element(results, {}, &Result::verdict)->verdict;
 }
 
-Verdict verdict_past_accepted(const Result& result) {
-  const auto is_new = [](const Finding& finding) { return !finding.accepted; };
-  if (result.violations.empty() || std::ranges::any_of(result.violations, is_new)) {
-    return result.verdict;
+Rung passing_cover(const Result& result) {
+  const auto is_gap = [](const Limit& limit) { return limit.kind != Limit::Kind::kSearch; };
+  if (verdict_past_accepted(result) == Verdict::kViolation ||
+      std::ranges::any_of(result.scope.limits, is_gap)) {
+    return Rung::kNone;
   }
-  return result.scope.limits.empty() ? Verdict::kProved : Verdict::kBounded;
+  return result.scope.covered;
 }
 
 }  // namespace walcrash::result

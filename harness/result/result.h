@@ -10,13 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "walcrash/result/coverage.h"
+
 namespace walcrash::result {
-
-// From best to worst.
-enum class Verdict : std::uint8_t { kProved, kBounded, kViolation };
-
-std::string_view verdict_name(Verdict verdict);
-int exit_code(Verdict verdict);
 
 // An event of the trace.
 struct Call {
@@ -84,6 +80,8 @@ struct Activity {
 
 // What a verdict speaks of.
 struct Scope {
+  Rung cover = Rung::kAll;      // the rung that was asked for
+  Rung covered = Rung::kNone;   // the highest rung that finished
   std::uint32_t sector = 4096;  // the tear unit of the proof
   std::uint64_t calls = 0;
   std::uint64_t syncs = 0;
@@ -92,7 +90,7 @@ struct Scope {
   std::vector<std::string> faults;
   std::vector<Activity> activity;
   std::vector<std::string> notes;     // what else was covered, one sentence each
-  std::vector<std::string> limits;    // what was not, one sentence each: why it is bounded
+  std::vector<Limit> limits;          // what was not: why it is bounded
   std::vector<std::string> warnings;  // one sentence each
 };
 
@@ -103,7 +101,7 @@ struct Shard {
 
 // One shard's part of one search. All shards explore the classes with few losses, until there are
 // enough to deal out, and then each goes on from its own. Together they cover every state if all
-// are here, their `work` is equal, none has a limit but kShareLimit, and their `deals` are equal.
+// are here, their `work` is equal, none has a limit but the shard's, and their `deals` are equal.
 struct Share {
   Shard shard;
   std::uint64_t work = 0;            // a digest of the trace, the checks, the model and the options
@@ -115,14 +113,11 @@ constexpr std::string_view kHidesOthers =
     "Wherever its check fails with nothing lost, that check can show no other fault. Give each "
     "promise a check of its own.";
 
-constexpr std::string_view kShareLimit =
-    "This is one shard of the search; `walcrash merge` gives the verdict of all.";
-
 // One trace, or one family of them, under one model.
 struct Result {
   std::string name;  // of the scenario, strategy or fault; may be empty
   std::string model;
-  Verdict verdict = Verdict::kBounded;
+  Verdict verdict = Verdict::kBounded;  // set by `decide` alone
   std::uint64_t crash_points = 0;
   std::uint64_t checker_runs = 0;  // of the search; explaining and repairing findings take more
   std::uint64_t classes = 0;
@@ -133,7 +128,16 @@ struct Result {
   std::optional<Share> share;
 };
 
-// The worst of them; proved only if there is at least one result.
+// The one place that decides a verdict: from the findings, the rungs and the limits.
+void decide(Result& result);
+
+// Adds the limit unless it is there, and decides again.
+void add_limit(Result& result, const Limit& limit);
+
+// The highest --cover with which the same work would have exited 0, or none.
+Rung passing_cover(const Result& result);
+
+// The worst of them; bounded if there is none.
 Verdict worst(std::span<const Result> results);
 
 // The verdict that is left when accepted findings do not count.

@@ -47,7 +47,7 @@ class Proofs {
   static result::Result missed(const Run& run, const model::Model& model) {
     return {.model = model.name,
             .verdict = result::Verdict::kBounded,
-            .scope = {.faults = {run.name}, .limits = {run.missed}}};
+            .scope = {.faults = {run.name}, .limits = {{.text = run.missed}}}};
   }
 
   const Settings* settings_;

@@ -29,7 +29,7 @@ BuildSummary side_of(const scenario::Outcome& outcome, const std::string& model)
     if (result.model != model) continue;
     side.verdict = std::max(side.verdict, result.verdict);
     for (const Finding& finding : result.violations) side.findings.push_back(&finding);
-    for (const std::string& limit : result.scope.limits) add_once(side.limits, limit);
+    for (const result::Limit& limit : result.scope.limits) add_once(side.limits, limit.text);
     if (result.verdict == Verdict::kBounded && result.scope.limits.empty()) {
       add_once(side.limits, "The search was bounded.");
     }

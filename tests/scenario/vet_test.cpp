@@ -18,12 +18,12 @@ using Side = result::SequenceLine::Side;
 using Strings = std::vector<std::string>;
 
 Outcome with(std::vector<Finding> findings, Strings limits = {}) {
-  const Verdict clean = limits.empty() ? Verdict::kProved : Verdict::kBounded;
-  return {.name = "s",
-          .results = {{.model = "linux",
-                       .verdict = findings.empty() ? clean : Verdict::kViolation,
-                       .scope = {.limits = std::move(limits)},
-                       .violations = std::move(findings)}}};
+  result::Result result{.model = "linux",
+                        .scope = {.covered = result::Rung::kAll},
+                        .violations = std::move(findings)};
+  for (std::string& limit : limits) result.scope.limits.push_back({.text = std::move(limit)});
+  decide(result);
+  return {.name = "s", .results = {result}};
 }
 
 std::vector<result::Call> calls(std::string_view text) {

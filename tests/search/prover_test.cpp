@@ -147,7 +147,8 @@ TEST_CASE("a search that stops early is bounded, and says how far it got") {
   const Test good = [](Fs& fs, Promises&) { return renamed(fs) >= 0; };
   const result::Result bounded = prove(renames(10), good, {.bound = 2});
   CHECK(bounded.verdict == Verdict::kBounded);
-  CHECK_THAT(bounded.scope.limits.at(0), Has("up to 2 losses, and all with up to 2 survivors"));
+  CHECK_THAT(bounded.scope.limits.at(0).text,
+             Has("up to 2 losses, and all with up to 2 survivors"));
   CHECK(prove(renames(10), good, {.deadline = Deadline::after(0)}).verdict == Verdict::kBounded);
   CHECK(prove(renames(10), good, {.bound = 10}).verdict == Verdict::kProved);
 }

@@ -14,7 +14,7 @@ std::vector<Result> finished() {
   for (unsigned index = 1; index <= 3; ++index) {
     shards.push_back({.model = "linux",
                       .checker_runs = 10,
-                      .scope = {.limits = {std::string(kShareLimit)}},
+                      .scope = {.covered = Rung::kAll, .limits = {shard_limit()}},
                       .share = Share{.shard = {index, 3}, .work = 7, .deals = {11, 12}}});
   }
   return shards;
@@ -47,7 +47,7 @@ TEST_CASE("shards that may leave a gap are no proof") {
   std::vector<Result> shards = finished();
   std::string reason;
   SECTION("one ran out of time") {
-    shards[1].scope.limits.emplace_back("The time ran out.");
+    shards[1].scope.limits.push_back({Limit::Kind::kSearch, "The time ran out."});
     reason = "Shard 2: The time ran out.";
   }
   SECTION("one dealt out other classes") {
@@ -56,7 +56,7 @@ TEST_CASE("shards that may leave a gap are no proof") {
   }
   const Result whole = merge(shards, false);
   CHECK(whole.verdict == Verdict::kBounded);
-  CHECK_THAT(whole.scope.limits.at(0), Has(reason));
+  CHECK_THAT(whole.scope.limits.at(0).text, Has(reason));
 
   add_finding(shards[0], "a", 1, "known");
   CHECK(verdict_past_accepted(merge(shards, false)) == Verdict::kBounded);

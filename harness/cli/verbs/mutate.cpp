@@ -151,8 +151,7 @@ int conclude_mutation(const trace::Trace& trace, vet::Mutation mutation, Outputs
   const bool is_broken = vet::SyncGroup{.trials = mutation.baseline}.needed().value_or(false);
   for (result::Result& result : mutation.baseline) {
     if (mutation.complete || is_broken) continue;
-    result.verdict = std::max(result.verdict, result::Verdict::kBounded);
-    result.scope.limits.emplace_back("Some trials without a sync were bounded, and show nothing.");
+    add_limit(result, {.text = "Some trials without a sync were bounded, and show nothing."});
   }
 
   const Sheet sheet(trace, mutation);

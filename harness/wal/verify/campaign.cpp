@@ -42,7 +42,8 @@ class Campaigner {
     prove_batch();
     for (Tally& tally : campaign_.tallies) {
       if (!out_of_time_ || tally.finished()) continue;
-      tally.add_limit(fmt::format("The time limit came after {}.", counted(tally.runs(), "run")));
+      tally.add_limit(
+          {.text = fmt::format("The time limit came after {}.", counted(tally.runs(), "run"))});
     }
     return std::move(campaign_);
   }

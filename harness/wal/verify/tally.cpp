@@ -17,8 +17,9 @@ void Tally::add(const Run& run, const trace::FaultPlan& faults, result::Result r
   total_.checker_runs += result.checker_runs;
   total_.classes += result.classes;
   total_.seconds += result.seconds;
-  if (result.verdict == Verdict::kBounded) total_.verdict = Verdict::kBounded;
-  for (const std::string& limit : result.scope.limits) add_limit(limit);
+  total_.scope.covered = std::min(total_.scope.covered, result.scope.covered);
+  for (const result::Limit& limit : result.scope.limits) add_limit(limit);
+  decide(total_);
 
   bool is_new = false;
   for (const result::Finding& finding : result.violations) {
@@ -27,14 +28,10 @@ void Tally::add(const Run& run, const trace::FaultPlan& faults, result::Result r
   if (is_new || finished_) witnesses_.push_back({run, faults, std::move(result)});
 }
 
-void Tally::add_limit(const std::string& sentence) {
+void Tally::add_limit(const result::Limit& limit) {
   // Each run words its own; a few say enough.
   constexpr std::size_t kMostLimits = 4;
-  total_.verdict = Verdict::kBounded;
-  std::vector<std::string>& limits = total_.scope.limits;
-  if (limits.size() < kMostLimits && std::ranges::find(limits, sentence) == limits.end()) {
-    limits.push_back(sentence);
-  }
+  if (total_.scope.limits.size() < kMostLimits) result::add_limit(total_, limit);
 }
 
 }  // namespace walcrash::wal

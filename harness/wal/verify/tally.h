@@ -27,7 +27,7 @@ class Tally {
   bool finished() const { return finished_; }
 
   void add(const Run& run, const trace::FaultPlan& faults, result::Result result);
-  void add_limit(const std::string& sentence);
+  void add_limit(const result::Limit& limit);
 
   // The sums and the limits of all runs, with the scope of the first, and without findings.
   const result::Result& total() const { return total_; }
@@ -38,7 +38,7 @@ class Tally {
   bool keep_going_;
   bool finished_ = false;
   std::uint64_t runs_ = 0;
-  result::Result total_{.verdict = result::Verdict::kProved};
+  result::Result total_;
   std::set<std::string> fingerprints_;
   std::vector<Witness> witnesses_;
 };

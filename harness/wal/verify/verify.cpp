@@ -74,7 +74,9 @@ void take_totals(result::Result& result, const result::Result& total) {
   result.checker_runs = total.checker_runs;
   result.classes = total.classes;
   result.seconds = total.seconds;
+  result.scope.covered = total.scope.covered;
   result.scope.limits = total.scope.limits;
+  decide(result);
 }
 
 }  // namespace
