@@ -71,6 +71,12 @@ void take_sector(Settings& settings, Value text) {
   settings.search.sector = static_cast<std::uint32_t>(bytes);
 }
 
+void take_cover(Settings& settings, Value text) {
+  const result::Rung rung = result::rung_named(text).value_or(result::Rung::kNone);
+  if (rung == result::Rung::kNone) fail("'{}' is not plug, edges or all", text);
+  settings.search.cover = rung;
+}
+
 void take_accepted(Settings& settings, Value text) {
   const std::size_t equals = text.find('=');
   settings.search.accepted[not_blank(text.substr(0, equals), "the fingerprint")] =
@@ -99,6 +105,8 @@ constexpr std::array kSettings{
     Setting{Group::kIgnore, "--ignore", "ignore", "GLOB", kRepeatable,
             "Paths that stay as they were at the start",
             [](Settings& s, Value v) { s.recording.ignore.push_back(not_blank(v, "the glob")); }},
+    Setting{Group::kEffort, "--cover", "cover", "plug|edges|all", kOnce,
+            "The crash states to check; only all of them make a proof (default: all)", take_cover},
     Setting{Group::kSearch, "--sector", "sector", "BYTES", kOnce,
             "Prove for tears of this size (default: prove 4096, try 512)", take_sector},
     Setting{Group::kSearch, "--bound", "bound", "K", kOnce,

@@ -40,7 +40,7 @@ struct Setting {
     kChecker,   // --check, --observe, --allow-rollback, --each, --check-timeout
     kModels,    // --model
     kSearch,    // --sector, --bound, --no-prune, --keep-going, --accept, --crashes
-    kEffort,    // --time-limit, --jobs
+    kEffort,    // --cover, --time-limit, --jobs
   };
 
   Group group = Group::kSearch;
