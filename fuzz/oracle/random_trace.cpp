@@ -56,15 +56,16 @@ class Generator {
     };
     for (const char* text : {"a", "b", "c", "d"}) trace.names.intern(text);
     const InodeId sub = trace.inodes.add({.type = FileType::kDirectory});
-    name(kRoot, "d", sub);
+    name(Roots::kFirst, "d", sub);
     for (const char* text : {"a", "b"}) {
       Inode file{.size = choices.among<std::uint64_t>({0, 10, 600, 4096, 4200, 8192})};
       const std::uint64_t hole = choices.among<std::uint64_t>({0, 0, 0, 512, 4096, 8192});
       if (hole < file.size) file.extents.push_back({hole, data(trace, 'z', file.size - hole)});
-      name(choices.one_in(4) ? sub : kRoot, text, trace.inodes.add(file));
+      name(choices.one_in(4) ? sub : Roots::kFirst, text, trace.inodes.add(file));
     }
     if (choices.one_in(4)) name(sub, "c", InodeId{2});
-    if (choices.one_in(2)) name(kRoot, "c", trace.inodes.add({.type = FileType::kDirectory}));
+    if (choices.one_in(2))
+      name(Roots::kFirst, "c", trace.inodes.add({.type = FileType::kDirectory}));
     return trace;
   }
 
@@ -74,7 +75,9 @@ class Generator {
   }
 
   bool is(InodeId inode, FileType type) const { return trace_.inodes[inode].type == type; }
-  bool named(InodeId inode) const { return inode == kRoot || !tree_.node(inode).names.empty(); }
+  bool named(InodeId inode) const {
+    return inode == Roots::kFirst || !tree_.node(inode).names.empty();
+  }
 
   // Newest first. A file may have lost its names: a descriptor outlives them.
   std::vector<InodeId> all(FileType type) const {
@@ -97,7 +100,7 @@ class Generator {
   Entry place(Choices& choices) const {
     const std::vector<InodeId> directories = all(FileType::kDirectory);
     const std::size_t index = choices.below(directories.size() + 2);
-    return {index < directories.size() ? directories[index] : kRoot,
+    return {index < directories.size() ? directories[index] : Roots::kFirst,
             id_at<NameId>(1 + choices.below(4))};
   }
 
@@ -176,7 +179,7 @@ class Generator {
   }
 
   bool inside(InodeId directory, InodeId ancestor) const {
-    while (directory != ancestor && directory != kRoot) {
+    while (directory != ancestor && directory != Roots::kFirst) {
       directory = tree_.node(directory).names.front().directory;
     }
     return directory == ancestor;

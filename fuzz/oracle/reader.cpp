@@ -102,7 +102,7 @@ class Walk {
       see(view_.exited() ? 1 : 0);
     } else {
       view_.touch_everything();
-      see(view_.unnoted().list(trace::kRoot).size() + view_.unnoted().marks().size());
+      see(view_.unnoted().list(trace::Roots::kFirst).size() + view_.unnoted().marks().size());
     }
   }
 
@@ -138,7 +138,7 @@ class Walk {
   const Reader& reader_;
   View& view_;
   std::uint64_t seen_;
-  std::vector<InodeId> known_{trace::kRoot};
+  std::vector<InodeId> known_{trace::Roots::kFirst};
 };
 
 }  // namespace

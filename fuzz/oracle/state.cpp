@@ -13,7 +13,7 @@ using trace::InodeId;
 template <typename Fetch>
 std::map<InodeId, Node> walk(const Fetch& fetch) {
   std::map<InodeId, Node> nodes;
-  for (std::vector<InodeId> pending{trace::kRoot}; !pending.empty();) {
+  for (std::vector<InodeId> pending{trace::Roots::kFirst}; !pending.empty();) {
     const InodeId inode = pending.back();
     pending.pop_back();
     if (nodes.contains(inode)) continue;

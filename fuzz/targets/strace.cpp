@@ -13,7 +13,7 @@ trace::Trace starting_directory() {
   trace::Trace start;
   const auto add = [&](std::string_view name, const trace::Inode& inode) {
     const trace::InodeId id = start.inodes.add(inode);
-    start.inodes[trace::kRoot].entries[start.names.intern(name)] = id;
+    start.inodes[trace::Roots::kFirst].entries[start.names.intern(name)] = id;
   };
   add("f", {.size = 4, .extents = {{0, start.payloads->add("old\n")}}});
   add("sub", {.type = trace::FileType::kDirectory});

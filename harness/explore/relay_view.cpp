@@ -6,8 +6,11 @@ using sim::InodeId;
 
 Origins find_origins(const trace::Trace& recovery, sim::View& first) {
   Origins origins(recovery.inodes.size());
-  origins[trace::kRoot] = trace::kRoot;
-  std::vector<std::pair<InodeId, InodeId>> directories{{trace::kRoot, trace::kRoot}};
+  std::vector<std::pair<InodeId, InodeId>> directories;
+  for (const InodeId root : recovery.roots) {
+    origins[root] = root;
+    directories.emplace_back(root, root);
+  }
   while (!directories.empty()) {
     const auto [directory, origin] = directories.back();
     directories.pop_back();

@@ -68,7 +68,7 @@ std::string Paths::absolute(trace::InodeId inode) const {
 
 // `path` is the directory itself, or not inside.
 Place Paths::at(std::string path) const {
-  if (path == root_) return {.inode = trace::kRoot};
+  if (path == root_) return {.inode = trace::Roots::kFirst};
   return {.outside = std::move(path)};
 }
 

@@ -58,7 +58,7 @@ std::optional<std::size_t> count_matches(View& view, InodeId directory, const st
 }
 
 bool meets(View& view, const Condition& condition) {
-  std::optional<InodeId> inode = trace::kRoot;
+  std::optional<InodeId> inode = trace::Roots::kFirst;
   for (const std::string_view name : split(condition.path, '/')) {
     inode = inode && is_directory(view, *inode) ? view.lookup(*inode, name) : std::nullopt;
   }
@@ -84,7 +84,7 @@ void copy_directory(View& view, InodeId directory, const std::string& path, Snap
 
 Snapshot snapshot_of(View& view) {
   Snapshot tree;
-  copy_directory(view, trace::kRoot, "", tree);
+  copy_directory(view, trace::Roots::kFirst, "", tree);
   return tree;
 }
 
@@ -108,7 +108,7 @@ Judge::Judge(const Workload& workload, const model::Model& model) : model_(&mode
 
 bool Judge::allows(const Snapshot& tree, std::size_t moment) const {
   return !for_each_state(moment, sim::kBlockSize, [&](View& view) {
-    return count_matches(view, trace::kRoot, "", tree) != tree.size();
+    return count_matches(view, trace::Roots::kFirst, "", tree) != tree.size();
   });
 }
 

@@ -29,7 +29,7 @@ void require_writable(std::string_view data) {
 }  // namespace
 
 TraceBuilder::TraceBuilder(const Snapshot& start) {
-  std::map<std::string, InodeId> inodes{{"", trace::kRoot}};
+  std::map<std::string, InodeId> inodes{{"", trace::Roots::kFirst}};
   for (const auto& [path, node] : start) {
     require_writable(node.content);
     const InodeId id = inodes[path] = add_inode(node.directory, node.mode);
@@ -63,7 +63,7 @@ void TraceBuilder::add(const Op& op) {
     case Op::Kind::kFsync: return sync(SyncKind::kFsync, existing(op.path));
     case Op::Kind::kFdatasync: return sync(SyncKind::kFdatasync, existing(op.path));
     case Op::Kind::kSyncFileRange: return sync(SyncKind::kSyncFileRange, file(op.path));
-    case Op::Kind::kSyncfs: return sync(SyncKind::kSyncfs, trace::kRoot);
+    case Op::Kind::kSyncfs: return sync(SyncKind::kSyncfs, trace::Roots::kFirst);
     case Op::Kind::kBackgroundWriteback: file(op.path); return;
     case Op::Kind::kBackgroundCommit:
     case Op::Kind::kBackgroundFsync: return;
@@ -81,7 +81,7 @@ bool TraceBuilder::is_directory(InodeId inode) const {
 
 Entry TraceBuilder::entry(const std::string& path) {
   const auto [parent, name] = parent_and_name(path);
-  const InodeId directory = parent.empty() ? trace::kRoot : existing(parent);
+  const InodeId directory = parent.empty() ? trace::Roots::kFirst : existing(parent);
   if (!is_directory(directory)) fail("'{}' is not a directory", parent);
   return {directory, trace_->names.intern(name)};
 }
@@ -92,7 +92,7 @@ Entry TraceBuilder::free_entry(const std::string& path) {
 }
 
 InodeId TraceBuilder::existing(const std::string& path) {
-  if (path == ".") return trace::kRoot;
+  if (path == ".") return trace::Roots::kFirst;
   const std::optional<InodeId> inode = tree_->lookup(entry(path));
   if (!inode) fail("'{}' does not exist at this point", path);
   return *inode;

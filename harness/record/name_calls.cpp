@@ -76,7 +76,7 @@ void log_emptied(HeldCall& call, const tracer::Handle& file) {
 }
 
 void keep_root(HeldCall& call, const tracer::Resolved& place) {
-  if (call.journal().find(place.file) != trace::kRoot) return;
+  if (call.journal().find(place.file) != trace::Roots::kFirst) return;
   call.refuse("moves or removes the directory under test itself", "Give its parent as --dir");
 }
 

@@ -93,7 +93,7 @@ void self_check(Journal& journal) {
   const tracer::Handle root =
       tracer::Handle::open(AT_FDCWD, journal.trace().recording.directory, true);
   if (!root) mismatch(journal.trace().recording.directory, "is missing");
-  Comparison(journal).compare(trace::kRoot, root, ".");
+  Comparison(journal).compare(trace::Roots::kFirst, root, ".");
 }
 
 }  // namespace walcrash::record

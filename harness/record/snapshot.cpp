@@ -106,9 +106,9 @@ Snapshot take_snapshot(const std::string& directory, std::span<const std::string
   if (!S_ISDIR(out.root.status.st_mode)) fail("{} is not a directory", directory);
   out.trace.recording.directory = absolute.data();
   out.trace.recording.ignored.assign(ignore.begin(), ignore.end());
-  out.trace.inodes[trace::kRoot] = inode_of(out.root, directory);
-  out.followed.emplace(out.root.id(), trace::kRoot);
-  Scanner(out).add_entries(trace::kRoot, out.root, ".", false);
+  out.trace.inodes[trace::Roots::kFirst] = inode_of(out.root, directory);
+  out.followed.emplace(out.root.id(), trace::Roots::kFirst);
+  Scanner(out).add_entries(trace::Roots::kFirst, out.root, ".", false);
   return out;
 }
 

@@ -40,12 +40,12 @@ std::vector<Sync> syncs_of_memory(HeldCall& call) {
 std::vector<Sync> syncs_of(HeldCall& call) {
   const tracer::Invocation& args = call.args();
   if (args.op() == tracer::Op::kMsync) return syncs_of_memory(call);
-  if (!args.has(tracer::Arg::kFd)) return {{SyncKind::kSyncfs, trace::kRoot}};
+  if (!args.has(tracer::Arg::kFd)) return {{SyncKind::kSyncfs, trace::Roots::kFirst}};
   const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
   const std::optional<trace::InodeId> inode = call.journal().find(file);
   if (args.op() == tracer::Op::kSyncfs) {
     if (!inode && file.status.st_dev != call.journal().root().status.st_dev) return {};
-    return {{SyncKind::kSyncfs, trace::kRoot}};
+    return {{SyncKind::kSyncfs, trace::Roots::kFirst}};
   }
   if (!inode) return {};
   if (args.op() == tracer::Op::kFsync) return {{SyncKind::kFsync, *inode}};

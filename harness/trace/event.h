@@ -16,8 +16,6 @@ enum class ProcessId : std::uint32_t {};
 enum class SiteId : std::uint32_t {};
 enum class NameId : std::uint32_t {};  // a string in Trace::names
 
-constexpr InodeId kRoot{0};  // the directory under test
-
 // The bytes from `begin` up to, but without, `end`.
 struct Range {
   static constexpr std::uint64_t kNoEnd = std::numeric_limits<std::int64_t>::max();
@@ -106,7 +104,7 @@ enum class SyncKind : std::uint8_t {
   kDsyncWrite,  // the end of an O_DSYNC or RWF_DSYNC write
   kSyncWrite,   // the end of an O_SYNC or RWF_SYNC write
   kMsync,       // with MS_SYNC
-  kSyncfs,      // sync, or syncfs on this filesystem; the inode is kRoot
+  kSyncfs,      // sync, or syncfs on this filesystem; the inode is its root
   kSyncFileRange,
 };
 

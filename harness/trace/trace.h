@@ -12,6 +12,7 @@
 #include "walcrash/base/id.h"
 #include "walcrash/trace/event.h"
 #include "walcrash/trace/payloads.h"
+#include "walcrash/trace/roots.h"
 
 namespace walcrash::trace {
 
@@ -80,6 +81,7 @@ struct Trace {
 
   std::shared_ptr<Payloads> payloads = std::make_shared<Payloads>();
   Names names;
+  Roots roots;
   Table<InodeId, Inode> inodes{Inode{.type = FileType::kDirectory, .permissions = {.mode = 0755}}};
   Table<ProcessId, Process> processes{Process{}};
   Table<SiteId, Site> sites{Site{}};

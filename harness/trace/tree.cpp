@@ -97,7 +97,7 @@ void Tree::read(InodeId file, std::uint64_t offset, std::span<char> out) const {
 }
 
 std::string Tree::path(InodeId inode) const {
-  if (inode == kRoot) return ".";
+  if (trace_->roots.contains(inode)) return ".";
   const Node& found = node(inode);
   if (!found.names.empty()) return path(found.names.back());
   return found.last_name ? path(*found.last_name) : "(unnamed)";
@@ -106,7 +106,8 @@ std::string Tree::path(InodeId inode) const {
 std::string Tree::path(Entry entry) const {
   std::string out = trace_->names[entry.name];
   // The count ends the walk even where removed directories' last names form a loop.
-  for (std::size_t steps = 0; entry.directory != kRoot && steps < nodes_.size(); ++steps) {
+  for (std::size_t steps = 0; !trace_->roots.contains(entry.directory) && steps < nodes_.size();
+       ++steps) {
     const std::optional<Entry>& parent = node(entry.directory).last_name;
     if (!parent) break;
     entry = *parent;
@@ -140,7 +141,7 @@ Tree::Node& Tree::edit(InodeId inode, FileType type) {
 void Tree::link(Entry entry, InodeId inode) {
   Node& linked = edit(inode);
   if (trace_->inodes[inode].type == FileType::kDirectory &&
-      (inode == kRoot || !linked.names.empty())) {
+      (trace_->roots.contains(inode) || !linked.names.empty())) {
     fail("the directory {} cannot have a second name", path(inode));
   }
   if (!edit(entry.directory, FileType::kDirectory).entries.emplace(entry.name, inode).second) {

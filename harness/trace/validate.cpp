@@ -188,8 +188,10 @@ class History {
 
 void validate(const Trace& trace, std::uint64_t payload_size) {
   const Bounds bounds{trace, payload_size};
-  require(!trace.inodes.empty() && trace.inodes[kRoot].type == FileType::kDirectory,
-          "the root is not a directory");
+  for (const InodeId root : trace.roots) {
+    require(trace.inodes.has(root) && trace.inodes[root].type == FileType::kDirectory,
+            "the root is not a directory");
+  }
   require(!trace.processes.empty() && !trace.sites.empty(), "a table is empty");
   for (std::size_t i = 0; i < trace.inodes.size(); ++i) {
     try {

@@ -135,7 +135,7 @@ TEST_CASE("ignored paths stay as they were, with all below them") {
   stage.options.ignore = {"sub", "*.tmp", "g"};
   CHECK(stage.events("echo x >d/sub/a; mv d/sub/a d/b.tmp; echo x >d/g; sync d/g; rm d/g d/f") ==
         "unlink f; successful exit");
-  CHECK(stage.recorded.trace.inodes[trace::kRoot].entries.size() == 4);
+  CHECK(stage.recorded.trace.inodes[trace::Roots::kFirst].entries.size() == 4);
 }
 
 TEST_CASE("what cannot be recorded is refused by name") {
@@ -236,7 +236,7 @@ TEST_CASE("the snapshot takes odd directories") {
   CHECK(trace.recording.directory == stage.path("d"));
   CHECK(trace.payloads->size() < 100'000);
   const auto id = [&](const char* name) {
-    return trace.inodes[trace::kRoot].entries.at(trace.names.find(name).value());
+    return trace.inodes[trace::Roots::kFirst].entries.at(trace.names.find(name).value());
   };
   CHECK(trace.inodes[id("huge")].size == (100ULL << 30U) + 2);
   CHECK(trace.inodes[id("zeros")].extents.size() == 1);

@@ -103,7 +103,7 @@ TEST_CASE("each cause is one finding, with a repair that holds and a state that 
 
   const auto state = sim::named_state(trace, model::load("linux"), name.state);
   std::array<char, 3> bytes{};
-  state->read(state->lookup(trace::kRoot, "f").value_or(trace::kRoot), 0, bytes);
+  state->read(state->lookup(trace::Roots::kFirst, "f").value_or(trace::Roots::kFirst), 0, bytes);
   CHECK(std::string(bytes.data(), bytes.size()) == "old");
   CHECK_THROWS_WITH(sim::named_state(trace, model::load("linux"), "4096:1.9:0"),
                     Has("no crash state"));
@@ -218,7 +218,8 @@ TEST_CASE("a broken checker is an error, not a verdict") {
 TEST_CASE("a read that goes unnoted is caught by a spot check") {
   struct Peeker : search::Checker {
     search::Answer run(std::size_t /*check*/, sim::View& state, Deadline /*deadline*/) override {
-      return {.ok = !state.exited() || state.unnoted().lookup(trace::kRoot, "new0").has_value()};
+      return {.ok = !state.exited() ||
+                    state.unnoted().lookup(trace::Roots::kFirst, "new0").has_value()};
     }
     trace::Trace record(std::size_t /*check*/, sim::View& /*state*/,
                         Deadline /*deadline*/) override {

@@ -137,7 +137,7 @@ TEST_CASE_METHOD(TraceFile, "events that cannot happen are refused") {
       {Link{free, kSub}, "links a directory"},
       {Link{{kPointer, free.name}, kLog}, "not a directory"},
       {Link{second, kLog}, "exists already"},
-      {Unlink{{kRoot, NameId{999}}}, "no such name"},
+      {Unlink{{Roots::kFirst, NameId{999}}}, "no such name"},
       {Write{kPointer, 0, {0, 1}}, "not a file"},
       {Write{kLog, 0, {0, 0}}, "no bytes"},
       {Write{kLog, ~std::uint64_t{0}, {0, 2}}, "limit"},
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(TraceFile, "events that cannot happen are refused") {
 TEST_CASE_METHOD(TraceFile, "a starting directory that cannot exist is refused") {
   const std::vector<std::pair<std::function<void(Trace&)>, std::string>> cases{
       {[](Trace& t) { t.inodes.clear(); }, "root"},
-      {[](Trace& t) { t.inodes[kSub].entries[NameId{1}] = kRoot; }, "second name"},
+      {[](Trace& t) { t.inodes[kSub].entries[NameId{1}] = Roots::kFirst; }, "second name"},
       {[](Trace& t) { t.inodes[kLog].size = 3; }, "past its end"},
       {[](Trace& t) { t.inodes[kLog].extents.push_back({3, {0, 1}}); }, "overlap"},
       {[](Trace& t) { t.inodes[kPointer].entries[NameId{1}] = kLog; }, "only a directory"},

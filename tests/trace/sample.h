@@ -10,7 +10,7 @@ constexpr InodeId kSub{2};
 constexpr InodeId kTemporary{3};
 constexpr InodeId kPointer{4};
 
-inline Entry entry(Trace& trace, std::string_view name, InodeId directory = kRoot) {
+inline Entry entry(Trace& trace, std::string_view name, InodeId directory = Roots::kFirst) {
   return {directory, trace.names.intern(name)};
 }
 
@@ -28,8 +28,8 @@ inline Trace sample() {
   trace.inodes.add({.type = FileType::kDirectory, .permissions = {0700, 1, 2}});
   trace.inodes.add({});
   trace.inodes.add({.type = FileType::kSymlink, .target = "../log"});
-  trace.inodes[kRoot].entries[trace.names.intern("log")] = kLog;
-  trace.inodes[kRoot].entries[trace.names.intern("sub")] = kSub;
+  trace.inodes[Roots::kFirst].entries[trace.names.intern("log")] = kLog;
+  trace.inodes[Roots::kFirst].entries[trace.names.intern("sub")] = kSub;
   const Entry temporary = entry(trace, "t");
   const Entry final_name = entry(trace, "caf\xc3\xa9\n\xff", kSub);
   add(trace, Create{temporary, kTemporary}, "openat");

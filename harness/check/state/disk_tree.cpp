@@ -16,7 +16,6 @@ namespace walcrash::check {
 namespace {
 
 using trace::FileType;
-using trace::kRoot;
 
 constexpr std::size_t kMaxOpenDirectories = 16;
 
@@ -70,7 +69,7 @@ DiskTree::DiskTree(std::string root, std::string attic, Tripwire* tripwire)
       attic_(std::move(attic)),
       tripwire_(tripwire),
       privileged_(::geteuid() == 0) {
-  add(kRoot, FileType::kDirectory, AT_FDCWD, root_);
+  add(root_inode_, FileType::kDirectory, AT_FDCWD, root_);
   nodes_[kAttic].type = FileType::kDirectory;
 }
 
@@ -92,7 +91,7 @@ std::optional<InodeId> DiskTree::identify(const struct stat& status) const {
 }
 
 std::optional<InodeId> DiskTree::top(InodeId inode) const {
-  while (inode != kRoot && inode != kAttic) {
+  while (inode != root() && inode != kAttic) {
     const Node* node = find(inode);
     if (node == nullptr || node->names.empty()) return std::nullopt;
     inode = node->names.begin()->directory;
@@ -101,7 +100,7 @@ std::optional<InodeId> DiskTree::top(InodeId inode) const {
 }
 
 std::string DiskTree::path(const Place& place) const {
-  if (place.directory == kRoot) return place.name.empty() ? "." : place.name;
+  if (place.directory == root()) return place.name.empty() ? "." : place.name;
   return path(*nodes_.at(place.directory).names.begin()) + "/" + place.name;
 }
 
@@ -188,7 +187,7 @@ void DiskTree::settle(sim::View& state) {
   std::set<std::pair<std::size_t, InodeId>, std::greater<>> queue;
   while (!outdated_.empty() || !queue.empty()) {
     for (const InodeId inode : std::exchange(outdated_, {})) {
-      if (top(inode) == kRoot) queue.emplace(depth(inode), inode);
+      if (top(inode) == root()) queue.emplace(depth(inode), inode);
     }
     if (!queue.empty()) settle(state, queue.extract(queue.begin()).value().second);
   }
@@ -258,7 +257,7 @@ DiskTree::Handle DiskTree::open(InodeId directory) {
 
 std::pair<DiskTree::Handle, std::string> DiskTree::reach(InodeId inode) {
   // An absolute path needs no directory.
-  if (inode == kRoot) return {std::make_shared<Fd>(), root_};
+  if (inode == root()) return {std::make_shared<Fd>(), root_};
   if (inode == kAttic) return {std::make_shared<Fd>(), attic_};
   const Place place = *nodes_.at(inode).names.begin();
   return {open(place.directory), place.name};
@@ -274,7 +273,7 @@ void DiskTree::unlock(int directory, const std::string& name) const {
 
 std::size_t DiskTree::depth(InodeId inode) const {
   std::size_t steps = 0;
-  for (; inode != kRoot; ++steps) inode = nodes_.at(inode).names.begin()->directory;
+  for (; inode != root(); ++steps) inode = nodes_.at(inode).names.begin()->directory;
   return steps;
 }
 

@@ -40,10 +40,12 @@ class DiskTree {
   // if there is one, gets every directory to watch.
   DiskTree(std::string root, std::string attic, Tripwire* tripwire);
 
+  // The directory under test that it holds.
+  InodeId root() const { return root_inode_; }
   const Node* find(InodeId inode) const;
   std::optional<InodeId> at(const Place& place) const;
   std::optional<InodeId> identify(const struct stat& status) const;
-  // Where the names lead up to: kRoot, kAttic, or nowhere.
+  // Where the names lead up to: root(), kAttic, or nowhere.
   std::optional<InodeId> top(InodeId inode) const;
   // From the root, for a place under it.
   std::string path(const Place& place) const;
@@ -77,6 +79,7 @@ class DiskTree {
   std::size_t depth(InodeId inode) const;
   void settle(sim::View& state, InodeId inode);
 
+  InodeId root_inode_ = trace::Roots::kFirst;
   std::string root_;
   std::string attic_;
   Tripwire* tripwire_;

@@ -7,14 +7,13 @@
 namespace walcrash::check {
 
 using trace::FileType;
-using trace::kRoot;
 
 StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
                                Tripwire* tripwire)
     : tree_(path, attic, tripwire) {
   sim::View& view = state.unnoted();
-  for (const sim::Child& child : view.list(kRoot)) {
-    fill(view, {kRoot, std::string(child.name)}, child.inode);
+  for (const sim::Child& child : view.list(tree_.root())) {
+    fill(view, {tree_.root(), std::string(child.name)}, child.inode);
   }
   tree_.settle(view);
   key_ = view.key();
@@ -23,7 +22,7 @@ StateDirectory::StateDirectory(sim::View& state, const std::string& path, const 
 bool StateDirectory::patch(sim::View& state, const Damage& damage) {
   sim::View& view = state.unnoted();
   const auto old_key = std::exchange(key_, nullptr);
-  if (!old_key || damage.everything || damage.spoiled.contains(kRoot)) return false;
+  if (!old_key || damage.everything || damage.spoiled.contains(tree_.root())) return false;
   const auto differences = view.differences(*old_key);
   if (!differences) return false;
 
@@ -43,7 +42,7 @@ bool StateDirectory::patch(sim::View& state, const Damage& damage) {
   }
   // A directory may come back from the attic with an emptied name of its own.
   while (std::erase_if(emptied, [&](const Place& place) {
-           if (tree_.top(place.directory) != kRoot) return false;
+           if (tree_.top(place.directory) != tree_.root()) return false;
            const auto inode = view.lookup(place.directory, place.name);
            if (inode && !tree_.at(place)) fill(view, place, *inode);
            return true;

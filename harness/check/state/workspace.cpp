@@ -73,7 +73,7 @@ void Workspace::show(sim::View& state) {
 }
 
 bool Workspace::patch(sim::View& state) {
-  if (!site_ || identify(status_of(site_->state_path)) != trace::kRoot) return false;
+  if (!site_ || identify(status_of(site_->state_path)) != trace::Roots::kFirst) return false;
   try {
     return site_->directory.patch(state, damage_) && clear_home();
   } catch (const Error&) {
@@ -131,7 +131,7 @@ std::optional<std::string> Workspace::find_unseen_use(const Witness& witness) {
       if (place.name == kMarks && !witness.has_read_marks()) return "the marks";
       continue;
     }
-    if (damage_.entries.contains(place) || tree.top(place.directory) != trace::kRoot) continue;
+    if (damage_.entries.contains(place) || tree.top(place.directory) != tree.root()) continue;
     const auto inode = place.name.empty() ? place.directory : tree.at(place);
     // What passes through a FIFO is not the state's.
     if (inode && tree.find(*inode)->type == trace::FileType::kFifo) continue;

@@ -69,7 +69,7 @@ void Barriers::issue(const Subject& subject) {
         break;
       case Scope::kNames:
       case Scope::kPath: break;
-      case Scope::kFilesystem: await(trace::kRoot); break;
+      case Scope::kFilesystem: await(root_of(*effects_, subject)); break;
     }
   }
 }
@@ -93,8 +93,8 @@ void Barriers::apply(Barrier& barrier, const trace::Sync& sync, EffectId covered
     force_path(barrier.rule, sync.inode, covered);
   if (scope == Scope::kRange) force_size(barrier.rule, sync, covered);
 
-  const auto pending =
-      barrier.pending.find(scope == Scope::kFilesystem ? trace::kRoot : sync.inode);
+  const InodeId root = effects_->trace().roots.holding(sync.inode);
+  const auto pending = barrier.pending.find(scope == Scope::kFilesystem ? root : sync.inode);
   if (pending == barrier.pending.end()) return;
   std::erase_if(pending->second, [&](EffectId id) {
     const Effect& effect = effects_->effects[id];

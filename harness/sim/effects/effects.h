@@ -52,7 +52,7 @@ struct Cell {
 
 // The root is in no directory, so it can stand for "no such name".
 constexpr std::uint64_t entry_value(std::optional<InodeId> inode) {
-  return index_of(inode.value_or(trace::kRoot));
+  return index_of(inode.value_or(trace::Roots::kFirst));
 }
 
 constexpr std::optional<InodeId> entry_inode(std::uint64_t value) {

@@ -59,7 +59,7 @@ void Ordering::order(Order& order, const Subject& subject) {
       break;
     case model::Order::Scope::kDirectory: within(subject.directory); break;
     case model::Order::Scope::kCall:
-    case model::Order::Scope::kFilesystem: within(trace::kRoot); break;
+    case model::Order::Scope::kFilesystem: within(root_of(*effects_, subject)); break;
   }
 }
 

@@ -9,6 +9,12 @@ namespace walcrash::sim {
 // A new effect, with what the scopes of rules ask about it.
 struct Subject {
   EffectId id{};
+
+  // The directory under test on whose filesystem the effect falls.
+  inline InodeId root_of(const Effects& effects, const Subject& subject) {
+    const Cell& cell = effects.cells[effects.effects[subject.id].cell];
+    return effects.trace().roots.holding(cell.inode);
+  }
   std::optional<InodeId> file;             // the inode that it changes or names
   std::optional<InodeId> unnamed;          // the inode whose name it removes or replaces
   std::optional<InodeId> directory;        // of an entry
@@ -16,5 +22,11 @@ struct Subject {
   std::optional<std::uint64_t> block;      // for a size step, the block in which it ends
   bool may_skip_name = false;  // it does not need the effect that made the name it replaces
 };
+
+// The directory under test on whose filesystem the effect falls.
+inline InodeId root_of(const Effects& effects, const Subject& subject) {
+  const Cell& cell = effects.cells[effects.effects[subject.id].cell];
+  return effects.trace().roots.holding(cell.inode);
+}
 
 }  // namespace walcrash::sim

@@ -112,7 +112,7 @@ void FakeRecorder::log_fault(std::string_view text, Where where) {
 }
 
 void FakeRecorder::add_inode(trace::FileType type) {
-  trace::Permissions permissions = trace_.inodes[trace::kRoot].permissions;
+  trace::Permissions permissions = trace_.inodes[trace::Roots::kFirst].permissions;
   permissions.mode = type == trace::FileType::kDirectory ? 0755 : 0644;
   trace_.inodes.add({.type = type, .permissions = permissions});
 }
@@ -168,7 +168,7 @@ trace::Trace snapshot(View& state) {
     out.inodes.add({.type = inode.type, .target = inode.target});
   }
   std::vector<bool> reached(out.inodes.size());
-  for (std::vector<InodeId> waiting{trace::kRoot}; !waiting.empty();) {
+  for (std::vector<InodeId> waiting(out.roots.begin(), out.roots.end()); !waiting.empty();) {
     const InodeId next = waiting.back();
     waiting.pop_back();
     if (reached[index_of(next)]) continue;

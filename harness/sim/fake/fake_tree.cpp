@@ -33,7 +33,7 @@ FakeTree::FakeTree(View* base)
 Place FakeTree::resolve(std::string_view path) {
   if (path.empty()) return {.error = ENOENT};
   if (path.front() == '/') return {.error = EINVAL};
-  Place place{.inode = trace::kRoot};
+  Place place{.inode = trace::Roots::kFirst};
   for (auto name = take_component(path); !name.empty(); name = take_component(path)) {
     if (name == "..") return {.error = EINVAL};
     if (!place.inode) return {.error = ENOENT};

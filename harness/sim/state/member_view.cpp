@@ -103,7 +103,7 @@ void MemberView::touch_everything() {
   marks();
   exited();
   std::vector<bool> seen(trace().inodes.size());
-  std::vector<InodeId> stack{trace::kRoot};
+  std::vector<InodeId> stack(trace().roots.begin(), trace().roots.end());
   while (!stack.empty()) {
     const InodeId inode = stack.back();
     stack.pop_back();
@@ -162,7 +162,7 @@ void MemberView::note_blocks(Probe::Kind kind, InodeId file, Range range) {
 
 // `below` holds the directories on the way here, which ends the walk in a loop of directories.
 std::uint32_t MemberView::count_names(InodeId inode, std::vector<InodeId>& below) {
-  if (inode == trace::kRoot) return 1;
+  if (trace().roots.contains(inode)) return 1;
   if (std::ranges::count(below, inode) > 0) return 0;
   below.push_back(inode);
   std::uint32_t count = 0;
