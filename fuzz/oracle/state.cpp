@@ -79,8 +79,8 @@ std::uint64_t fingerprint(const State& state) {
   std::uint64_t hash = state.exited ? 1 : 0;
   for (const std::string& mark : state.marks) hash = hash_bytes(mark, hash);
   for (const auto& [inode, node] : state.nodes) {
-    const auto [mode, user, group] = node.permissions;
-    for (const std::uint32_t part : {index_of(inode), mode, user, group}) {
+    const auto [mode, user, group, attributes] = node.permissions;
+    for (const std::uint32_t part : {index_of(inode), mode, user, group, index_of(attributes)}) {
       hash = hash_mix(hash, part);
     }
     hash = hash_bytes(node.bytes, hash);

@@ -16,7 +16,9 @@ constexpr std::size_t kMostSimulatedEvents = 32;
 // Checksums stop most mutations, so an input without the magic is taken for the unpacked stream.
 trace::Trace parse(std::string_view input) {
   if (!input.starts_with("walcrash")) {
-    return trace::decode([&] { return std::exchange(input, {}); });
+    // Both formats get their share of the inputs.
+    const std::uint64_t format = 1 + (input.size() % trace::kNewestFormat);
+    return trace::decode([&] { return std::exchange(input, {}); }, format);
   }
   const Fd file(::memfd_create("trace", MFD_CLOEXEC));
   write_all(file.get(), input, "a file in memory");
@@ -47,7 +49,8 @@ void run(std::string_view input) {
   trace::encode(*trace, [&](std::string_view piece) { stream += piece; });
   const std::uint64_t digest = trace::digest(*trace);
   std::string_view rest = stream;
-  if (trace::digest(trace::decode([&] { return std::exchange(rest, {}); })) != digest) {
+  if (trace::digest(trace::decode([&] { return std::exchange(rest, {}); },
+                                  trace::format_of(*trace))) != digest) {
     fail("the trace changes when it is saved and loaded");
   }
   trace::describe_all(*trace);

@@ -49,6 +49,21 @@ auto fields(OneOf<Trace> auto& x) {
   return std::tie(x.recording, x.names, x.inodes, x.processes, x.sites, x.events);
 }
 
+// What format 2 adds at the end of a record.
+// clang-format off
+auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
+auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified); }
+// clang-format on
+
+// Calls `visit` for each field that the record has in that format.
+void each_field(auto& record, std::uint64_t format, const auto& visit) {
+  const auto each = [&](auto&... field) { (visit(field), ...); };
+  std::apply(each, fields(record));
+  if constexpr (requires { added_fields(record); }) {
+    if (format >= 2) std::apply(each, added_fields(record));
+  }
+}
+
 template <typename T>
 concept Record = requires(T& x) { fields(x); };
 
@@ -68,6 +83,7 @@ class Encoder {
   explicit Encoder(const std::function<void(std::string_view)>& sink) : sink_(sink) {}
 
   void run(const Trace& trace) {
+    format_ = format_of(trace);
     put(trace);
     limited(total_, kMaxStructure, "the size of the tables");
     const std::uint64_t size = trace.payloads->size();
@@ -129,10 +145,11 @@ class Encoder {
   }
 
   void put(const Record auto& record) {
-    std::apply([&](const auto&... field) { (this->put(field), ...); }, fields(record));
+    each_field(record, format_, [this](const auto& field) { this->put(field); });
   }
 
   const std::function<void(std::string_view)>& sink_;
+  std::uint64_t format_ = 1;
   std::string piece_;
   std::uint64_t total_ = 0;
 };
@@ -140,7 +157,8 @@ class Encoder {
 // Lists grow as their items arrive, so that a false count costs no memory.
 class Decoder {
  public:
-  explicit Decoder(const std::function<std::string_view()>& source) : source_(source) {}
+  Decoder(const std::function<std::string_view()>& source, std::uint64_t format)
+      : source_(source), format_(format) {}
 
   Trace run() {
     Trace trace;
@@ -239,10 +257,11 @@ class Decoder {
   void get(Action& action) { get_action(action, number()); }
 
   void get(Record auto& record) {
-    std::apply([&](auto&... field) { (this->get(field), ...); }, fields(record));
+    each_field(record, format_, [this](auto& field) { this->get(field); });
   }
 
   const std::function<std::string_view()>& source_;
+  std::uint64_t format_;
   std::string_view piece_;
   std::uint64_t allowed_ = kMaxStructure + 10;  // and the number that follows the tables
   std::uint64_t items_ = 0;
@@ -251,12 +270,26 @@ class Decoder {
 
 }  // namespace
 
+std::uint64_t format_of(const Trace& trace) {
+  const auto new_inode = [](const Inode& inode) {
+    return inode.modified != 0 || inode.permissions.attributes != NameId{};
+  };
+  const auto new_event = [](const Event& event) {
+    const auto* set = std::get_if<SetPermissions>(&event.action);
+    return set != nullptr && set->permissions.attributes != NameId{};
+  };
+  return std::ranges::any_of(trace.inodes, new_inode) ||
+                 std::ranges::any_of(trace.events, new_event)
+             ? 2
+             : 1;
+}
+
 void encode(const Trace& trace, const std::function<void(std::string_view)>& sink) {
   Encoder(sink).run(trace);
 }
 
-Trace decode(const std::function<std::string_view()>& source) {
-  return Decoder(source).run();
+Trace decode(const std::function<std::string_view()>& source, std::uint64_t format) {
+  return Decoder(source, format).run();
 }
 
 }  // namespace walcrash::trace

@@ -4,6 +4,7 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
+#include "walcrash/trace/attributes.h"
 
 namespace walcrash::trace {
 namespace {
@@ -60,9 +61,16 @@ struct Describer {
   }
 
   Description operator()(const SetPermissions& set) const {
-    const auto [mode, user, group] = set.permissions;
-    return plain("chmod", tree.path(set.inode),
-                 fmt::format(" to {:04o}, owner {}:{}", mode, user, group));
+    const auto [mode, user, group, attributes] = set.permissions;
+    const Permissions& old = tree.node(set.inode).permissions;
+    if (attributes == old.attributes || mode != old.mode || user != old.user) {
+      return plain("chmod", tree.path(set.inode),
+                   fmt::format(" to {:04o}, owner {}:{}", mode, user, group));
+    }
+    std::vector<std::string> names;
+    for (const auto& [name, value] : attributes_of(trace.names, attributes)) names.push_back(name);
+    return plain("setxattr", tree.path(set.inode),
+                 fmt::format(", which then has {}", names.empty() ? "none" : join(names, ", ")));
   }
 
   Description operator()(const Sync& sync) const {

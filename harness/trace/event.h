@@ -43,6 +43,7 @@ struct Permissions {
   std::uint32_t mode = 0644;  // the low 12 bits
   std::uint32_t user = 0;
   std::uint32_t group = 0;
+  NameId attributes{};  // the extended ones, which crash as the mode does; see attributes.h
 
   bool operator==(const Permissions&) const = default;
 };
@@ -92,7 +93,7 @@ struct Allocate {
   bool grows = true;    // without KEEP_SIZE: the file reaches the range's end afterwards
 };
 
-// chmod or chown: all three values, as they are afterwards.
+// chmod, chown, setxattr or removexattr: all the values, as they are afterwards.
 struct SetPermissions {
   InodeId inode{};
   Permissions permissions;

@@ -15,7 +15,6 @@ namespace walcrash::trace {
 namespace {
 
 constexpr std::string_view kMagic = "walcrash trace\r\n";
-constexpr std::uint64_t kVersion = 1;
 constexpr int kLevel = 1;
 // A chunk is padded to this share of its contents, so that a small file cannot fill the disk.
 constexpr std::size_t kMaxExpansion = 256;
@@ -48,9 +47,9 @@ std::size_t padded_size(std::size_t packed, std::size_t plain) {
 // the one before. So a length is verified before it is used, and chunks cannot change places.
 class Writer {
  public:
-  explicit Writer(OutputFile& file) : file_(file) {
+  Writer(OutputFile& file, std::uint64_t format) : file_(file) {
     file_.write(kMagic);
-    field(little_endian(kVersion, 4));
+    field(little_endian(format, 4));
   }
 
   void chunk(std::string_view plain) {
@@ -81,20 +80,22 @@ class Reader {
  public:
   explicit Reader(const std::string& path) : path_(path), fd_(open_file(path, O_RDONLY)) {}
 
-  void header() {
+  // Returns the format.
+  std::uint64_t header() {
     const std::string magic = read_up_to(kMagic.size());
     if (magic.empty() || !kMagic.starts_with(magic)) {
       refuse(magic.empty() ? "is empty, not a trace" : "is not a walcrash trace",
              "make one with `walcrash record`");
     }
     const std::uint64_t version = number_in(field(4));
-    if (version > kVersion) {
+    if (version > kNewestFormat) {
       refuse(fmt::format("is from a newer walcrash: it has format version {}, and this release "
                          "reads up to {}",
-                         version, kVersion),
+                         version, kNewestFormat),
              "upgrade walcrash");
     }
     if (version == 0) fail("there is no format version 0");
+    return version;
   }
 
   // Empty at the end.
@@ -160,7 +161,7 @@ class Reader {
 }  // namespace
 
 void save(const Trace& trace, OutputFile& file) {
-  Writer writer(file);
+  Writer writer(file, format_of(trace));
   encode(trace, [&](std::string_view piece) { writer.chunk(piece); });
   writer.finish();
   file.commit();
@@ -169,8 +170,8 @@ void save(const Trace& trace, OutputFile& file) {
 Trace load(const std::string& path) {
   Reader reader(path);
   try {
-    reader.header();
-    return decode([&] { return reader.chunk(); });
+    const std::uint64_t format = reader.header();
+    return decode([&] { return reader.chunk(); }, format);
   } catch (const FileError&) {
     throw;
   } catch (const StorageError& error) {

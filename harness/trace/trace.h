@@ -31,6 +31,9 @@ struct Inode {
   std::vector<Extent> extents;        // of a file: sorted, disjoint, below `size`; gaps are holes
   std::map<NameId, InodeId> entries;  // of a directory
   std::string target;                 // of a symlink
+  // Its modification time when the run ended or it lost its last name, in nanoseconds since 1970.
+  // Every crash state shows the same. 0 if unknown.
+  std::int64_t modified = 0;
 };
 
 struct Process {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/trace/attributes.h"
 #include "walcrash/trace/limits.h"
 #include "walcrash/trace/tree.h"
 
@@ -28,7 +29,11 @@ struct Bounds {
             "its data lies outside the recorded data");
   }
 
-  static void check(Permissions permissions) { require(permissions.mode <= 07777, "a bad mode"); }
+  void check(Permissions permissions) const {
+    require(permissions.mode <= 07777, "a bad mode");
+    check(permissions.attributes);
+    attributes_of(trace.names, permissions.attributes);
+  }
 
   static void check(Range range) {
     require(range.begin <= range.end && range.end <= Range::kNoEnd, "a bad range");
@@ -158,7 +163,7 @@ class History {
     if (allocate.grows || !allocate.zeroes) Bounds::check_size(allocate.range.end);
   }
 
-  static void check(const SetPermissions& set) { Bounds::check(set.permissions); }
+  void check(const SetPermissions& set) const { bounds_.check(set.permissions); }
 
   void check(const Sync& sync) const {
     require(sync.kind <= SyncKind::kSyncFileRange, "an unknown kind of sync");

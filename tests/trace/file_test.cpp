@@ -6,6 +6,7 @@
 #include "support/catch.h"
 #include "support/sandbox.h"
 #include "walcrash/base/hash.h"
+#include "walcrash/trace/attributes.h"
 #include "walcrash/trace/codec.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/trace/limits.h"
@@ -53,6 +54,26 @@ TEST_CASE("a stored trace of format version 1 loads") {
         "mark \"done\";successful exit;");
 }
 
+TEST_CASE_METHOD(TraceFile, "a trace of format 1 is saved as it was stored") {
+  const std::string stored = test::source_path("tests/trace/version1.trace");
+  CHECK(bytes_of(load(stored)) == read_file(stored));
+}
+
+TEST_CASE_METHOD(TraceFile, "times and extended attributes come back the same") {
+  const Attributes attributes{{"user.a", {"1\0002", 3}}, {"user.empty", ""}};
+  Trace trace = sample();
+  trace.inodes[kLog].modified = -5;
+  add(trace, SetPermissions{kLog, {04600, 7, 8, intern_attributes(trace.names, attributes)}});
+  const Trace loaded = load_bytes(bytes_of(trace));
+  CHECK(loaded.inodes[kLog].modified == -5);
+  const auto& set = std::get<SetPermissions>(loaded.events.back().action);
+  CHECK(attributes_of(loaded.names, set.permissions.attributes) == attributes);
+  CHECK(describe_all(loaded).back().text == "setxattr second, which then has user.a, user.empty");
+
+  trace.inodes[kSub].permissions.attributes = trace.names.intern("log");
+  CHECK_THROWS_WITH(load_bytes(bytes_of(trace)), Has("bad extended attributes"));
+}
+
 TEST_CASE_METHOD(TraceFile, "a trace of many chunks comes back the same") {
   Trace trace = sample();
   for (std::uint64_t i = 0; i < 100'000; ++i) {
@@ -90,16 +111,16 @@ TEST_CASE_METHOD(TraceFile, "every cut and every changed byte is noticed, and na
 }
 
 TEST_CASE_METHOD(TraceFile, "a newer format is told from damage") {
-  std::string bytes("\2\0\0\0", 4);
+  std::string bytes("\3\0\0\0", 4);
   for (std::uint64_t sum = hash_bytes(bytes); bytes.size() < 12; sum >>= 8U) {
     bytes += static_cast<char>(sum);
   }
-  CHECK_THROWS_WITH(load_bytes("walcrash trace\r\n" + bytes), Has("format version 2"));
+  CHECK_THROWS_WITH(load_bytes("walcrash trace\r\n" + bytes), Has("format version 3"));
 }
 
 TEST_CASE("a false count is refused before anything is allocated") {
   const auto decode_bytes = [](std::string_view bytes) {
-    decode([&] { return std::exchange(bytes, {}); });
+    decode([&] { return std::exchange(bytes, {}); }, kNewestFormat);
   };
   CHECK_THROWS_WITH(decode_bytes("\xff\xff\xff\xff\x7f"), Has("a string's length"));
   CHECK_THROWS_WITH(decode_bytes("\1d\xff\xff\xff\xff\x7f"), Has("a list's length"));

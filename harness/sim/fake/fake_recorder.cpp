@@ -165,7 +165,7 @@ trace::Trace snapshot(View& state) {
   trace::Trace out;
   out.inodes.clear();
   for (const trace::Inode& inode : view.trace().inodes) {
-    out.inodes.add({.type = inode.type, .target = inode.target});
+    out.inodes.add({.type = inode.type, .target = inode.target, .modified = inode.modified});
   }
   std::vector<bool> reached(out.inodes.size());
   for (std::vector<InodeId> waiting(out.roots.begin(), out.roots.end()); !waiting.empty();) {
@@ -173,7 +173,8 @@ trace::Trace snapshot(View& state) {
     waiting.pop_back();
     if (reached[index_of(next)]) continue;
     reached[index_of(next)] = true;
-    out.inodes[next].permissions = view.permissions(next);
+    trace::Permissions& permissions = out.inodes[next].permissions = view.permissions(next);
+    permissions.attributes = out.names.intern(view.trace().names[permissions.attributes]);
     if (out.inodes[next].type == trace::FileType::kFile) copy_file(view, next, out);
     if (out.inodes[next].type != trace::FileType::kDirectory) continue;
     for (const Child& child : view.list(next)) {

@@ -14,7 +14,10 @@ CellId find_cell(const std::map<Key, CellId>& cells, Key key) {
 }
 
 std::uint64_t hash_of(trace::Permissions permissions) {
-  return hash_mix(hash_mix(permissions.mode, permissions.user), permissions.group);
+  const auto hash = hash_mix(hash_mix(permissions.mode, permissions.user), permissions.group);
+  return permissions.attributes == trace::NameId{}
+             ? hash
+             : hash_mix(hash, index_of(permissions.attributes));
 }
 
 // Calls `visit` with each part of `range` that lies in one sector.
