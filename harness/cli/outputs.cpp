@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "walcrash/base/error.h"
+#include "walcrash/report/facts.h"
 #include "walcrash/report/html.h"
 #include "walcrash/report/json.h"
 #include "walcrash/report/text.h"
@@ -18,7 +19,7 @@ std::vector<report::TestCase> test_cases(std::span<const result::Result> results
   std::vector<report::TestCase> cases;
   for (const result::Result& result : results) {
     cases.push_back(report::test_case(result));
-    if (result::verdict_past_accepted(result) == result::Verdict::kProved) {
+    if (result::exit_code(result::verdict_past_accepted(result)) == 0) {
       cases.back().outcome = report::TestCase::Outcome::kPassed;
     }
   }
@@ -57,6 +58,10 @@ void Outputs::keep_out_of(const std::string& directory) const {
 
 void Outputs::watch(explore::Options& options) {
   options.progress = [this](const explore::Progress& progress) { progress_.show(progress); };
+  options.announce = [this](std::string_view sentence) {
+    progress_.clear();
+    complain(sentence);
+  };
 }
 
 void Outputs::print(std::string_view text) {
@@ -86,6 +91,11 @@ void Outputs::write(std::span<const result::Result> results, const Extras& extra
 int Outputs::conclude(std::span<const result::Result> results, const Extras& extras) {
   write(results, extras);
   print(report::text(as_shown(results), style()));
+  if (!deal_ && exit_code(results) != 0) {
+    result::Rung passing = result::Rung::kAll;
+    for (const result::Result& result : results) passing = std::min(passing, passing_cover(result));
+    print(report::cover_advice(passing));
+  }
   return leave(exit_code(results));
 }
 

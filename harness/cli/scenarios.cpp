@@ -7,6 +7,7 @@
 
 #include "walcrash/base/text.h"
 #include "walcrash/cli/traces.h"
+#include "walcrash/report/facts.h"
 #include "walcrash/report/json.h"
 #include "walcrash/report/text.h"
 #include "walcrash/scenario/expectation.h"
@@ -36,7 +37,7 @@ std::size_t accepted_findings(const Outcome& outcome) {
 std::string account(const Outcome& outcome, bool in_shard) {
   if (outcome.error) return std::string(lines_of(*outcome.error).front());
   const Verdict verdict = scenario::verdict_of(outcome);
-  std::string text(in_shard && verdict == Verdict::kProved ? "passed" : verdict_name(verdict));
+  std::string text(in_shard && exit_code(verdict) == 0 ? "passed" : verdict_name(verdict));
   if (const std::size_t known = accepted_findings(outcome);
       verdict != Verdict::kViolation && known > 0) {
     text = counted(known, "known finding") + ", otherwise " + text;
@@ -45,7 +46,7 @@ std::string account(const Outcome& outcome, bool in_shard) {
     return exit_code(outcome.results) == result::exit_code(verdict) ? text : text + ", a known one";
   }
   if (scenario::standing_of(outcome) != Standing::kAsExpected) {
-    return fmt::format("{}, but {} was expected", text, verdict_name(outcome.expect));
+    return fmt::format("{}, but {} was expected", text, verdict_name(expected_verdict(outcome)));
   }
   return verdict == Verdict::kViolation ? text + ", as expected" : text;
 }
@@ -75,7 +76,7 @@ TestCase test_case(const Outcome& outcome) {
 Json scenario_json(const Outcome& outcome) {
   Json json = Json::Object{
       {"name", outcome.name},
-      {"expect", verdict_name(outcome.expect)},
+      {"expect", verdict_name(expected_verdict(outcome))},
       {"verdict", outcome.error ? "error" : verdict_name(result::worst(outcome.results))},
       {"as_expected", scenario::standing_of(outcome) == Standing::kAsExpected},
   };
@@ -164,6 +165,9 @@ int conclude(std::span<const Outcome> outcomes, Detail detail, Outputs& outputs)
   }
   outputs.print(
       fmt::format("\n{} of {} as expected\n", as_expected, counted(outcomes.size(), "scenario")));
+  if (!outputs.is_shard() && scenario::exit_code(outcomes) != 0) {
+    outputs.print(report::cover_advice(scenario::passing_cover(outcomes)));
+  }
   return outputs.leave(scenario::exit_code(outcomes));
 }
 

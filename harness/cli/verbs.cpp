@@ -8,7 +8,7 @@ Verb program() {
       .summary =
           "Proves that a run keeps its promises after a power failure at any moment, or\n"
           "shows the smallest crash that breaks one.\n"
-          "Exit codes: 0 proved, 1 violation, 2 error, 3 bounded.",
+          "Exit codes: 0 proved or covered, 1 violation, 2 error, 3 bounded.",
       .example = "walcrash run --dir d --observe 'cat f' -- sh -c 'echo new > d/t && mv d/t d/f'",
   };
   std::vector<Verb>& verbs = program.verbs;

@@ -1,6 +1,7 @@
 #include "walcrash/report/facts.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -78,7 +79,41 @@ std::vector<std::string> activity_lines(const std::vector<result::Activity>& act
   return lines;
 }
 
+// As in "edges: pulling the plug ...".
+std::string coverage_text(const result::Result& result) {
+  using Kind = result::Limit::Kind;
+  const auto has = [&](Kind kind) {
+    return std::ranges::count(result.scope.limits, kind, &result::Limit::kind) > 0;
+  };
+  const result::Rung rung = result.scope.covered;
+  std::string text = fmt::format("{}: {}", rung_name(rung), promise(rung));
+  if (rung == result::Rung::kNone) return text;
+  if (!result.violations.empty()) text += " The known findings are excepted.";
+  if (has(Kind::kShard)) text += " That holds only for this shard's part.";
+  if (has(Kind::kGap)) text += " That holds only within the limits below.";
+  return text;
+}
+
 }  // namespace
+
+std::string_view promise(result::Rung rung) {
+  constexpr std::array<std::string_view, 4> kPromises{
+      "no rung was finished, so nothing is promised.",
+      "pulling the plug at any moment is survived, with all that is in flight lost, and with none "
+      "of it lost. States in which only some is lost were not all checked.",
+      "pulling the plug at any moment is survived, and there is no fault that three facts decide, "
+      "where a fact is that an effect is on disk or is not, or that a promise was made or was not. "
+      "A fault that needs more may remain.",
+      "each crash state that the search could reach passes.",
+  };
+  return kPromises.at(static_cast<std::size_t>(rung));
+}
+
+std::string cover_advice(result::Rung passing) {
+  if (passing == result::Rung::kNone) return {};
+  return fmt::format("With --cover {}, this would have exited 0.\n",
+                     rung_name(std::min(passing, result::Rung::kEdges)));
+}
 
 std::string clipped(std::string_view text) {
   constexpr std::size_t kLongest = 400;
@@ -115,12 +150,17 @@ std::vector<Fact> facts(const result::Finding& finding, Caps caps) {
   return out;
 }
 
-std::vector<Fact> facts(const result::Scope& scope, Caps caps) {
+std::vector<Fact> facts(const result::Result& result, Caps caps) {
+  const result::Scope& scope = result.scope;
   Facts out;
   out.push_back({"covers", fmt::format("this run alone ({}, {}, {}), with tears at {} bytes",
                                        counted(scope.calls, "call"), counted(scope.syncs, "sync"),
                                        counted(scope.marks, "mark"), scope.sector)});
   add_each(out, "", scope.notes, scope.notes.size());
+  const result::Verdict verdict = verdict_past_accepted(result);
+  if (verdict == result::Verdict::kCovered || verdict == result::Verdict::kBounded) {
+    out.push_back({"rung", coverage_text(result)});
+  }
   if (!scope.ignored.empty()) out.push_back({"ignored", join(scope.ignored, ", ")});
   add_each(out, "faults", scope.faults, caps.items);
   add_each(out, "did", activity_lines(scope.activity, caps.items + 2), caps.items);

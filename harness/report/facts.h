@@ -30,7 +30,13 @@ std::string clipped(std::string_view text);
 std::vector<Fact> facts(const result::Finding& finding, Caps caps);
 
 // What the run did, and what the verdict does and does not cover.
-std::vector<Fact> facts(const result::Scope& scope, Caps caps);
+std::vector<Fact> facts(const result::Result& result, Caps caps);
+
+// What it means that every state of a rung passed, as a sentence that can be quoted.
+std::string_view promise(result::Rung rung);
+
+// A line for a command that was bounded, and would have exited 0 with this rung; empty for none.
+std::string cover_advice(result::Rung passing);
 
 // As in "9 crash points, 83 checker runs, 0.4 s".
 std::string effort(const result::Result& result);

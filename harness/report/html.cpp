@@ -121,7 +121,7 @@ std::string sections(std::span<const Result> results, TimelineData& timelines) {
         "<details id=\"result-{}\"{}>\n<summary>{} <b>{}</b> <span class=\"faint\">{}</span>"
         "</summary>\n{}{}</details>\n",
         i + 1, open ? " open" : "", badge(result.verdict), shown(subject(result)), effort(result),
-        fact_list(facts(result.scope, kPageCaps)), findings(result, timelines));
+        fact_list(facts(result, kPageCaps)), findings(result, timelines));
   }
   return out;
 }

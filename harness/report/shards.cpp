@@ -141,7 +141,8 @@ Json shard_report(std::span<const Result> results, bool keep_going) {
 
 Json shard_report(Json document, const Deal& deal, const Judgement& judgement) {
   const auto withhold = [](Json& object) {
-    if (object.at("verdict").string() != "proved") return false;
+    const std::string& verdict = object.at("verdict").string();
+    if (verdict != "proved" && verdict != "covered") return false;
     object.set("verdict", "bounded");
     return true;
   };

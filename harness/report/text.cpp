@@ -50,9 +50,12 @@ class Writer {
 
   std::string result(const result::Result& result) {
     std::string out = headline(result, style_);
-    std::vector<Fact> scope = facts(result.scope, kCaps);
+    std::vector<Fact> scope = facts(result, kCaps);
     if (is_added_run(result)) {
-      std::erase_if(scope, [](const Fact& fact) { return fact.label != "limit"; });
+      std::erase_if(scope, [&](const Fact& fact) {
+        return fact.label != "limit" &&
+               (fact.label != "rung" || result.verdict == result::Verdict::kCovered);
+      });
       last_scope_.clear();
     }
     if (scope != last_scope_) out += fact_lines(scope, style_);

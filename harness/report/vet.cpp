@@ -64,6 +64,10 @@ void add_scenario(Page& page, const ScenarioReview& scenario) {
     page.facts(lines);
   }
   for (const FindingChange& change : scenario.findings) add_finding(page, change);
+  if (!scenario.error && scenario.coverage != result::Verdict::kProved) {
+    page.point(fmt::format("patched rung {}", rung_name(scenario.covered)),
+               promise(scenario.covered));
+  }
   for (const std::string& limit : scenario.limits.baseline) page.point("baseline limit", limit);
   for (const std::string& limit : scenario.limits.patched) page.point("patched limit", limit);
   add_calls(page, scenario);
@@ -71,7 +75,7 @@ void add_scenario(Page& page, const ScenarioReview& scenario) {
 
 bool has_news(const ScenarioReview& scenario) {
   return scenario.error || !scenario.findings.empty() || !scenario.sequence.empty() ||
-         !scenario.limits.baseline.empty() || !scenario.limits.patched.empty();
+         !scenario.limits.baseline.empty() || scenario.coverage != result::Verdict::kProved;
 }
 
 std::string write(Page& page, const result::Review& review) {
@@ -120,6 +124,9 @@ std::string conclusion(const result::Review& review) {
   }
   if (verdict_of(review) == result::Verdict::kBounded) {
     text += " The patched build was only bounded, so a new finding may have been missed.";
+  }
+  if (verdict_of(review) == result::Verdict::kCovered) {
+    text += " Only the crash states of a lower rung were asked for.";
   }
   return text;
 }

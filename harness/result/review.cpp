@@ -25,10 +25,11 @@ std::size_t count_errors(const Review& review) {
 
 Verdict verdict_of(const Review& review) {
   if (count_findings(review, FindingChange::Status::kNew) > 0) return Verdict::kViolation;
-  const bool complete = std::ranges::all_of(review.scenarios, [](const ScenarioReview& scenario) {
-    return scenario.limits.patched.empty();
-  });
-  return complete ? Verdict::kProved : Verdict::kBounded;
+  Verdict worst = Verdict::kProved;
+  for (const ScenarioReview& scenario : review.scenarios) {
+    if (!scenario.error) worst = std::max(worst, scenario.coverage);
+  }
+  return worst;
 }
 
 }  // namespace walcrash::result

@@ -61,6 +61,8 @@ struct ScenarioReview {
   std::string name;
   std::optional<std::string> error;  // then all else is empty
   std::vector<ModelVerdicts> verdicts;
+  Verdict coverage = Verdict::kBounded;     // of the patched build, were it without findings
+  Rung covered = Rung::kNone;               // the lowest among that build's results
   std::vector<FindingChange> findings;      // by status
   Builds<std::vector<std::string>> limits;  // why a search did not cover everything
   Builds<std::uint64_t> calls;
@@ -77,7 +79,7 @@ struct Review {
 std::size_t count_findings(const Review& review, FindingChange::Status status);
 std::size_t count_errors(const Review& review);
 
-// A violation for a new finding, bounded if a search of the patched build was, and else proved.
+// A violation for a new finding, and else the worst coverage.
 // A scenario's error is no part of it.
 Verdict verdict_of(const Review& review);
 

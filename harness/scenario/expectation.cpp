@@ -17,13 +17,34 @@ Verdict verdict_of(const Outcome& outcome) {
   return worst;
 }
 
+Verdict expected_verdict(const Outcome& outcome) {
+  return outcome.expect.value_or(outcome.cover == result::Rung::kAll ? Verdict::kProved
+                                                                     : Verdict::kCovered);
+}
+
 Standing standing_of(const Outcome& outcome) {
   if (outcome.error) return Standing::kError;
   const Verdict verdict = verdict_of(outcome);
-  if (verdict == outcome.expect) return Standing::kAsExpected;
-  if (verdict == Verdict::kBounded) return Standing::kUndecided;
-  const bool better = verdict == Verdict::kProved && outcome.expect == Verdict::kBounded;
-  return better ? Standing::kAsExpected : Standing::kUnexpected;
+  const Verdict expected = expected_verdict(outcome);
+  if (expected == Verdict::kViolation ? verdict == expected : verdict <= expected) {
+    return Standing::kAsExpected;
+  }
+  const bool complete = verdict == Verdict::kProved || verdict == Verdict::kViolation;
+  return complete ? Standing::kUnexpected : Standing::kUndecided;
+}
+
+result::Rung passing_cover(std::span<const Outcome> outcomes) {
+  result::Rung rung = result::Rung::kAll;
+  for (const Outcome& outcome : outcomes) {
+    // A lower rung is no proof, and need not find a violation that a higher one did.
+    if (outcome.error || outcome.expect == Verdict::kProved ||
+        verdict_of(outcome) == Verdict::kViolation || outcome.expect == Verdict::kViolation) {
+      return result::Rung::kNone;
+    }
+    for (const result::Result& result : outcome.results)
+      rung = std::min(rung, passing_cover(result));
+  }
+  return rung;
 }
 
 int exit_code(std::span<const Outcome> outcomes) {

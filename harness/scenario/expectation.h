@@ -11,7 +11,7 @@ namespace walcrash::scenario {
 // From best to worst.
 enum class Standing : std::uint8_t {
   kAsExpected,
-  kUndecided,  // it was bounded, so more time might yet give the expected verdict
+  kUndecided,  // more time, or a higher rung, might yet give the expected verdict
   kUnexpected,
   kError,
 };
@@ -19,7 +19,12 @@ enum class Standing : std::uint8_t {
 // The worst of its results. Accepted findings count only if it is strict, or expects a violation.
 result::Verdict verdict_of(const Outcome& outcome);
 
+result::Verdict expected_verdict(const Outcome& outcome);
+
 Standing standing_of(const Outcome& outcome);
+
+// The highest --cover with which all would have been as expected, or none.
+result::Rung passing_cover(std::span<const Outcome> outcomes);
 
 // 0, 3, 1 or 2, by the worst standing.
 int exit_code(std::span<const Outcome> outcomes);

@@ -44,10 +44,10 @@ class Proofs {
   std::vector<result::Result> take() { return std::move(results_); }
 
  private:
-  static result::Result missed(const Run& run, const model::Model& model) {
-    return {.model = model.name,
-            .verdict = result::Verdict::kBounded,
-            .scope = {.faults = {run.name}, .limits = {{.text = run.missed}}}};
+  result::Result missed(const Run& run, const model::Model& model) const {
+    return {
+        .model = model.name,
+        .scope = {.cover = search_->cover, .faults = {run.name}, .limits = {{.text = run.missed}}}};
   }
 
   const Settings* settings_;

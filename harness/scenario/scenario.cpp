@@ -150,6 +150,7 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
 Outcome run(const Scenario& scenario) {
   Outcome outcome{.name = scenario.name,
                   .expect = scenario.expect,
+                  .cover = scenario.settings.search.cover,
                   .strict = scenario.strict,
                   .models = scenario.settings.models};
   try {
@@ -159,7 +160,10 @@ Outcome run(const Scenario& scenario) {
   } catch (const Error& error) {
     // Ctrl-C also reaches the workload, whose failure is then no news.
     throw_if_interrupted();
-    return {.name = scenario.name, .expect = scenario.expect, .error = error.what()};
+    return {.name = scenario.name,
+            .expect = scenario.expect,
+            .cover = outcome.cover,
+            .error = error.what()};
   }
   return outcome;
 }

@@ -26,8 +26,8 @@ struct Scenario {
   std::string setup;  // for sh; not recorded
   // `recording.directory` is relative to the fresh directory, in which the workload starts.
   Settings settings;
-  std::string items_file;  // for --each, if the setup makes it
-  result::Verdict expect = result::Verdict::kProved;
+  std::string items_file;                 // for --each, if the setup makes it
+  std::optional<result::Verdict> expect;  // unset: that it passes its rung
 
   // Only built-in scenarios have the rest.
 
@@ -43,7 +43,8 @@ struct Scenario {
 
 struct Outcome {
   std::string name;
-  result::Verdict expect = result::Verdict::kProved;
+  std::optional<result::Verdict> expect;
+  result::Rung cover = result::Rung::kAll;
   bool strict = false;
   std::vector<std::string> models;   // as the scenario names them
   std::optional<std::string> error;  // then there are no results

@@ -52,8 +52,9 @@ std::string script_of(const TomlValue& value) {
 }
 
 Verdict expectation_of(const TomlValue& value) {
-  constexpr std::array kVerdicts{Verdict::kProved, Verdict::kViolation, Verdict::kBounded};
-  const std::array<std::string, 3> words{"proved", "violation", "bounded"};
+  constexpr std::array kVerdicts{Verdict::kProved, Verdict::kCovered, Verdict::kViolation,
+                                 Verdict::kBounded};
+  const std::array<std::string, 4> words{"proved", "covered", "violation", "bounded"};
   return kVerdicts.at(value.one_of(words));
 }
 

@@ -44,6 +44,7 @@ class Trials {
         prover_(trace, scenario::checks_for(settings, trace->recording)),
         search_(scenario::search_from_now(settings)) {
     for (const model::Model& model : models_) baseline_.push_back(prover_.prove(model, search_));
+    search_.announce = nullptr;
     search_.repair = false;
     search_.keep_going = false;
   }

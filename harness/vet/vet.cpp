@@ -15,6 +15,7 @@ using Status = FindingChange::Status;
 // All that one build's runs showed under one model.
 struct BuildSummary {
   Verdict verdict = Verdict::kProved;
+  Verdict coverage = Verdict::kProved;  // the verdict, were it without findings
   std::vector<const Finding*> findings;
   std::vector<std::string> limits;
 };
@@ -28,11 +29,10 @@ BuildSummary side_of(const scenario::Outcome& outcome, const std::string& model)
   for (const result::Result& result : outcome.results) {
     if (result.model != model) continue;
     side.verdict = std::max(side.verdict, result.verdict);
+    side.coverage =
+        std::max(side.coverage, verdict_past_accepted(result::Result{.scope = result.scope}));
     for (const Finding& finding : result.violations) side.findings.push_back(&finding);
     for (const result::Limit& limit : result.scope.limits) add_once(side.limits, limit.text);
-    if (result.verdict == Verdict::kBounded && result.scope.limits.empty()) {
-      add_once(side.limits, "The search was bounded.");
-    }
   }
   return side;
 }
@@ -59,7 +59,9 @@ void add_changes(std::vector<FindingChange>& changes, const std::string& model,
   }
   for (const Finding* old : baseline.findings) {
     if (std::ranges::count(patched.findings, old->cause, &Finding::cause) > 0) continue;
-    add_change(changes, patched.limits.empty() ? Status::kFixed : Status::kNotReached, model, *old);
+    add_change(changes,
+               patched.coverage == Verdict::kBounded ? Status::kNotReached : Status::kFixed, model,
+               *old);
   }
 }
 
@@ -82,11 +84,17 @@ result::ScenarioReview compare(const scenario::Outcome& baseline,
   if (review.error) return review;
 
   std::vector<std::string> models;
-  for (const result::Result& result : patched.results) add_once(models, result.model);
+  review.coverage = Verdict::kProved;
+  review.covered = result::Rung::kAll;
+  for (const result::Result& result : patched.results) {
+    add_once(models, result.model);
+    review.covered = std::min(review.covered, result.scope.covered);
+  }
   for (const std::string& model : models) {
     const BuildSummary old = side_of(baseline, model);
     const BuildSummary now = side_of(patched, model);
     review.verdicts.push_back({model, {old.verdict, now.verdict}});
+    review.coverage = std::max(review.coverage, now.coverage);
     add_changes(review.findings, model, old, now);
     for (const std::string& limit : old.limits) add_once(review.limits.baseline, limit);
     for (const std::string& limit : now.limits) add_once(review.limits.patched, limit);

@@ -40,6 +40,16 @@ Finding: rename of f is not durable
 )");
 }
 
+TEST_CASE("a result that is no proof says which rung it finished") {
+  result::Result result = test::proved("", "linux");
+  result.scope.covered = result::Rung::kPlug;
+  add_limit(result, {result::Limit::Kind::kSearch, "The time ran out."});
+  CHECK_THAT(text(result, {}),
+             Has("bounded") && Has("rung     plug: pulling the plug") && !Has("within the limits"));
+  add_limit(result, {result::Limit::Kind::kGap, "A process was cut off."});
+  CHECK_THAT(text(result, {.width = 999}), Has("only within the limits below"));
+}
+
 TEST_CASE("a call that is lost in part says which part") {
   result::Result result = test::lost_rename();
   result.violations[0].lost[0].part = "the new name";

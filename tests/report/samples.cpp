@@ -80,7 +80,7 @@ result::Result proved(const std::string& name, const std::string& model) {
           .checker_runs = 83,
           .classes = 90,
           .seconds = 0.4,
-          .scope = {.calls = 6, .syncs = 1, .marks = 1}};
+          .scope = {.covered = result::Rung::kAll, .calls = 6, .syncs = 1, .marks = 1}};
 }
 
 }  // namespace walcrash::test

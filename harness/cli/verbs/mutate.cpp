@@ -83,6 +83,13 @@ class Sheet {
     }
     out += "\n" + report::text(grid(), style) + "\n";
     if (mutation_->removable.empty()) return out + "No sync was shown to be redundant.\n";
+    if (cover() != result::Rung::kAll) {
+      return out + fmt::format(
+                       "Without {} at once, the rung {} is still covered: {}. Other crash states "
+                       "may need them.\n",
+                       counted(mutation_->removable.size(), "sync"), rung_name(cover()),
+                       numbers(mutation_->removable));
+    }
     return out + fmt::format("{} can go together, as was proved: {}.\n",
                              counted(mutation_->removable.size(), "sync"),
                              numbers(mutation_->removable));
@@ -101,8 +108,12 @@ class Sheet {
   }
 
  private:
-  static report::GridCell cell(std::optional<bool> needed) {
+  result::Rung cover() const { return mutation_->baseline.front().scope.cover; }
+
+  report::GridCell cell(std::optional<bool> needed) const {
     if (!needed) return {"unknown", report::Tone::kWarning};
+    if (!*needed && cover() != result::Rung::kAll)
+      return {fmt::format("no need in {}", rung_name(cover()))};
     return *needed ? report::GridCell{"needed"}
                    : report::GridCell{"redundant", report::Tone::kGood};
   }

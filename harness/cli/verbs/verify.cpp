@@ -11,6 +11,7 @@ wal::Request completed(wal::Request request, const scenario::Settings& settings,
   if (settings.each_fault) request.sweeps.push_back(wal::Sweep::kEachFault);
   if (settings.races) request.sweeps.push_back(wal::Sweep::kRaces);
   request.search = scenario::search_from_now(settings);
+  outputs.watch(request.search);
   request.progress = [&outputs](std::string_view text) { outputs.progress().show(text); };
   return request;
 }

@@ -46,7 +46,7 @@ Grid model_grid(const Rows& rows) {
 
 std::string full_disk_text(const wal::MatrixRow& row) {
   const auto cell = std::ranges::find(row.by_fault, "full-disk", &wal::MatrixCell::column);
-  if (cell->verified.result.verdict != Verdict::kProved) return "-";
+  if (result::exit_code(cell->verified.result.verdict) != 0) return "-";
   return cell->verified.stops.contains("inside a commit") ? "inside a commit" : "at creation";
 }
 
@@ -96,7 +96,9 @@ struct MatrixOutcome {
 
   int exit_code() const {
     if (surprises.empty()) return 0;
-    const auto is_bounded = [](const auto& result) { return result.verdict == Verdict::kBounded; };
+    const auto is_bounded = [](const auto& result) {
+      return result.verdict == Verdict::kBounded || result.verdict == Verdict::kCovered;
+    };
     return result::exit_code(std::ranges::all_of(surprises, is_bounded) ? Verdict::kBounded
                                                                         : Verdict::kViolation);
   }

@@ -49,7 +49,7 @@ Outcomes run_on(const std::string& build, const std::string& source,
 report::TestCase test_case(const result::Review& one_scenario) {
   const result::ScenarioReview& scenario = one_scenario.scenarios.front();
   report::TestCase test{.name = scenario.name, .detail = report::mail(one_scenario)};
-  if (scenario.error || verdict_of(one_scenario) != result::Verdict::kProved) {
+  if (scenario.error || result::exit_code(verdict_of(one_scenario)) != 0) {
     test.outcome =
         scenario.error ? report::TestCase::Outcome::kError : report::TestCase::Outcome::kFailed;
     test.message = report::conclusion(one_scenario);

@@ -21,7 +21,8 @@ class Campaigner {
         checks_(&checks),
         models_(models),
         runner_(request.strategy, request.workload),
-        campaign_{.tallies = std::vector(models.size(), Tally(request.search.keep_going))} {}
+        campaign_{.tallies = std::vector(models.size(),
+                                         Tally(request.search.keep_going, request.search.cover))} {}
 
   Campaign run() && {
     SweepPlans swept(request_->sweeps, request_->faults);
@@ -42,8 +43,7 @@ class Campaigner {
     prove_batch();
     for (Tally& tally : campaign_.tallies) {
       if (!out_of_time_ || tally.finished()) continue;
-      tally.add_limit(
-          {.text = fmt::format("The time limit came after {}.", counted(tally.runs(), "run"))});
+      tally.cut_short(fmt::format("The time limit came after {}.", counted(tally.runs(), "run")));
     }
     return std::move(campaign_);
   }
@@ -114,6 +114,7 @@ class Campaigner {
     options.jobs = batch_.size() == 1 ? options.jobs : 1;
     options.repair = false;
     options.progress = nullptr;
+    if (proved_ > 0) options.announce = nullptr;
     options.from_event = item.from_event;
     std::optional<explore::Prover> prover;
     item.results.resize(models_.size());

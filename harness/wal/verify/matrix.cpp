@@ -39,7 +39,9 @@ MatrixCell cell(const MatrixRow& row, std::string_view column, Verified verified
   if (holds(model::builtin_names(), out.verified.result.model)) {
     const bool violates = holds(row.violations, column) || holds(row.violations, "all") ||
                           (column != out.verified.result.model && holds(row.violations, "faults"));
-    out.expected = violates ? result::Verdict::kViolation : result::Verdict::kProved;
+    const bool whole = out.verified.result.scope.cover == result::Rung::kAll;
+    out.expected = whole ? result::Verdict::kProved : result::Verdict::kCovered;
+    if (violates) out.expected = result::Verdict::kViolation;
   }
   return out;
 }
@@ -102,6 +104,7 @@ void fill_matrix(std::span<MatrixRow> rows, const Request& common,
     request.search.jobs = 1;
     request.search.repair = request.search.keep_going = false;
     request.progress = nullptr;
+    request.search.announce = nullptr;
     fill_row(rows[i], request, models);
     const std::lock_guard lock(progress_mutex);
     if (common.progress) common.progress(fmt::format("{} of {} strategies", ++done, rows.size()));

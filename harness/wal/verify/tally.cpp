@@ -30,8 +30,14 @@ void Tally::add(const Run& run, const trace::FaultPlan& faults, result::Result r
 
 void Tally::add_limit(const result::Limit& limit) {
   // Each run words its own; a few say enough.
-  constexpr std::size_t kMostLimits = 4;
-  if (total_.scope.limits.size() < kMostLimits) result::add_limit(total_, limit);
+  constexpr std::ptrdiff_t kMostLimits = 4;
+  if (std::ranges::count(total_.scope.limits, limit.kind, &result::Limit::kind) < kMostLimits)
+    result::add_limit(total_, limit);
+}
+
+void Tally::cut_short(std::string why) {
+  total_.scope.covered = result::Rung::kNone;
+  result::add_limit(total_, {result::Limit::Kind::kSearch, std::move(why)});
 }
 
 }  // namespace walcrash::wal

@@ -20,14 +20,16 @@ class Tally {
     result::Result result;
   };
 
-  explicit Tally(bool keep_going) : keep_going_(keep_going) {}
+  Tally(bool keep_going, result::Rung cover)
+      : keep_going_(keep_going), total_{.scope = {.cover = cover}} {}
 
   // Whether this result makes later runs needless.
   bool ends_search(const result::Result& result) const;
   bool finished() const { return finished_; }
 
   void add(const Run& run, const trace::FaultPlan& faults, result::Result result);
-  void add_limit(const result::Limit& limit);
+  // Some runs were left out, so no rung is finished.
+  void cut_short(std::string why);
 
   // The sums and the limits of all runs, with the scope of the first, and without findings.
   const result::Result& total() const { return total_; }
@@ -35,6 +37,8 @@ class Tally {
   const std::vector<Witness>& witnesses() const { return witnesses_; }
 
  private:
+  void add_limit(const result::Limit& limit);
+
   bool keep_going_;
   bool finished_ = false;
   std::uint64_t runs_ = 0;

@@ -50,6 +50,7 @@ result::Result explained(const Request& request, const search::Checks& checks,
   if (request.search.repair) {
     explore::Options options = request.search;
     options.progress = nullptr;
+    options.announce = nullptr;
     result::Result again = explore::Prover(witness.run.trace, checks).prove(model, options);
     if (again.verdict == result::Verdict::kViolation) result = std::move(again);
   }
@@ -121,6 +122,8 @@ std::string command_line(const Request& request, const Schedule& schedule, std::
   if (request.search.crashes != 1)
     words.push_back(fmt::format("--crashes {}", request.search.crashes));
   if (request.search.sector) words.push_back(fmt::format("--sector {}", *request.search.sector));
+  if (request.search.cover != result::Rung::kAll)
+    words.push_back(fmt::format("--cover {}", rung_name(request.search.cover)));
   return join(words, " ");
 }
 
