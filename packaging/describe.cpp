@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <functional>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
@@ -75,13 +77,14 @@ std::string completion_words(const std::string& command, const Verb& verb) {
     if (!is_positional(option)) options.emplace_back(split(option.names, ',').back());
   }
   return fmt::format("\n  verbs[{0}]={1}\n  options[{0}]={2}", shell_quote(command),
-                     shell_quote(join(verbs, " ")), shell_quote(join(options, " ")));
+                     shell_quote(fmt::to_string(fmt::join(verbs, " "))),
+                     shell_quote(fmt::to_string(fmt::join(options, " "))));
 }
 
 std::string generated(std::string_view kind) {
   const Verb all = program();
   if (kind == "manual") return std::string(trim(describe_all(all.name, all, manual_section)));
-  return "\n  models=" + shell_quote(join(model::builtin_names(), " ")) +
+  return "\n  models=" + shell_quote(fmt::to_string(fmt::join(model::builtin_names(), " "))) +
          describe_all(all.name, all, completion_words);
 }
 

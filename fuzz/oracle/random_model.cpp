@@ -1,8 +1,9 @@
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "oracle/random.h"
 #include "walcrash/base/error.h"
-#include "walcrash/base/text.h"
 
 namespace walcrash::oracle {
 namespace {
@@ -73,7 +74,7 @@ std::string words(model::Set<Enum> set, std::span<const std::string_view> names)
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (set.has(static_cast<Enum>(i))) found.emplace_back(names[i]);
   }
-  return join(found, ",");
+  return fmt::to_string(fmt::join(found, ","));
 }
 
 struct RuleText {

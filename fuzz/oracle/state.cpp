@@ -1,5 +1,7 @@
 #include "oracle/state.h"
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
@@ -93,7 +95,7 @@ std::uint64_t fingerprint(const State& state) {
 
 std::string describe(const State& state) {
   std::string text =
-      fmt::format("  marks [{}]{}\n", join(state.marks, " "), state.exited ? ", exited" : "");
+      fmt::format("  marks [{}]{}\n", fmt::join(state.marks, " "), state.exited ? ", exited" : "");
   for (const auto& [inode, node] : state.nodes) {
     text += fmt::format("  inode {} ({:o}, user {}, {} bytes):{}", index_of(inode),
                         node.permissions.mode, node.permissions.user, node.bytes.size(),

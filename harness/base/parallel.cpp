@@ -16,10 +16,10 @@
 namespace walcrash {
 namespace {
 
-// Deals out items. A worker whose stretch is empty takes the far half of the longest one.
-class Dealer {
+// Assigns items to workers. A worker whose stretch is empty takes the far half of the longest one.
+class WorkQueue {
  public:
-  Dealer(std::size_t items, unsigned workers) : stretches_(workers) {
+  WorkQueue(std::size_t items, unsigned workers) : stretches_(workers) {
     for (unsigned i = 0; i < workers; ++i) {
       stretches_[i].begin = items * i / workers;
       stretches_[i].end = items * (i + 1) / workers;
@@ -75,7 +75,7 @@ class Dealer {
 
 }  // namespace
 
-std::uint64_t Tally::total() const {
+std::uint64_t StripedCounter::total() const {
   std::uint64_t sum = 0;
   for (const Part& part : parts_) sum += part.value;
   return sum;
@@ -90,15 +90,15 @@ unsigned usable_cores() {
 void parallel_for(std::size_t items, unsigned jobs,
                   const std::function<void(unsigned, std::size_t)>& work) {
   const auto workers = static_cast<unsigned>(std::clamp<std::size_t>(items, 1, std::max(jobs, 1U)));
-  Dealer dealer(items, workers);
+  WorkQueue queue(items, workers);
   const auto loop = [&](unsigned worker) {
     try {
-      while (const auto item = dealer.next(worker)) {
+      while (const auto item = queue.next(worker)) {
         throw_if_interrupted();
         work(worker, *item);
       }
     } catch (...) {
-      dealer.stop(std::current_exception());
+      queue.stop(std::current_exception());
     }
   };
   {
@@ -106,7 +106,7 @@ void parallel_for(std::size_t items, unsigned jobs,
     for (unsigned worker = 1; worker < workers; ++worker) threads.emplace_back(loop, worker);
     loop(0);
   }
-  dealer.rethrow();
+  queue.rethrow();
 }
 
 }  // namespace walcrash

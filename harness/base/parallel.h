@@ -13,7 +13,7 @@ namespace walcrash {
 constexpr std::size_t kCacheLine = 64;
 
 // A sum that each worker adds to without disturbing the others.
-class Tally {
+class StripedCounter {
  public:
   // Returns the worker's part so far.
   std::uint64_t add(unsigned worker, std::uint64_t amount = 1) {

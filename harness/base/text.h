@@ -24,7 +24,6 @@ std::string shell_quote(std::string_view word);
 std::vector<std::string_view> split(std::string_view text, char separator);
 // Without a byte order mark or line ends (LF or CRLF); the last line needs none.
 std::vector<std::string_view> lines_of(std::string_view text);
-std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string_view trim(std::string_view text);
 
 // Decimal digits and nothing else.

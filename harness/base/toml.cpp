@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "walcrash/base/text.h"
@@ -16,7 +17,7 @@ constexpr std::ptrdiff_t kMaxDots = 5000;
 
 std::string suggestion(std::string_view word, std::span<const std::string> known) {
   return fmt::format("did you mean '{}'? The choices are: {}", nearest(word, known),
-                     join(known, ", "));
+                     fmt::join(known, ", "));
 }
 
 }  // namespace

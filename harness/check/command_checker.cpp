@@ -7,8 +7,9 @@
 #include <cstring>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
-#include "walcrash/base/text.h"
 #include "walcrash/check/capture.h"
 #include "walcrash/check/reads/watcher.h"
 #include "walcrash/record/record.h"
@@ -43,7 +44,7 @@ void forbid_core_files(pid_t pid) {
 std::string names_of(const std::vector<tracer::Tracee>& tracees) {
   std::set<std::string> names;
   for (const tracer::Tracee& tracee : tracees) names.insert(tracee.name());
-  return join(std::vector(names.begin(), names.end()), ", ");
+  return fmt::to_string(fmt::join(names, ", "));
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <map>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/stop.h"
@@ -58,7 +60,7 @@ void make_filesystem(std::vector<std::string> command, const std::string& device
   if (status == 0) return;
   std::string said(2000, '\0');
   said.resize(read_at(output.get(), 0, said, "the output of mkfs"));
-  fail("'{}' failed: {}", join(command, " "), trim(said));
+  fail("'{}' failed: {}", fmt::join(command, " "), trim(said));
 }
 
 // Does something that the kernel or another program might do after `op`.

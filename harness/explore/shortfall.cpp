@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 
@@ -35,7 +35,7 @@ std::string multipliers(const search::Coverage& coverage, const findings::TraceD
         fmt::format("{} ({} waiting)", story.last_path(inode), counted(count, "class", "classes")));
   }
   return fmt::format("The states multiply in {}. A check for each file keeps them few.",
-                     join(parts, ", "));
+                     fmt::join(parts, ", "));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 
@@ -33,7 +33,7 @@ const model::Rule* barrier_for(const model::Model& model, model::Kind kind) {
 }  // namespace
 
 std::string cause_text(const Cause& cause) {
-  return join(std::vector(cause.begin(), cause.end()), "; ");
+  return fmt::to_string(fmt::join(cause, "; "));
 }
 
 std::string Explainer::cause_part(sim::EffectId lost) const {
@@ -68,7 +68,7 @@ std::vector<result::Loss> Explainer::losses(const search::Case& failing) const {
     const model::Rule* rule = rule_for(effects_->effects[ids.front()]);
     losses.push_back(
         {.call = story_->call(event),
-         .part = join(parts, ", "),
+         .part = fmt::to_string(fmt::join(parts, ", ")),
          .rule = rule != nullptr ? rule->name : std::string(kNoRule),
          .sentence = rule != nullptr ? rule->says : "No rule of the model forces this.",
          .why = why(ids.front(), failing.point)});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/trace/describe.h"
@@ -86,7 +86,7 @@ std::string describe(const TraceDescription& story, const std::vector<sim::Added
   if (syncs.size() > parts.size()) {
     parts.push_back("likewise after " + counted(syncs.size() - parts.size(), "more call"));
   }
-  return join(parts, ", and ");
+  return fmt::to_string(fmt::join(parts, ", and "));
 }
 
 struct Race {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/embedded.h"
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
@@ -62,7 +64,7 @@ class Reader {
     if (!current().claim) current().claim.emplace();
     Claim& claim = *current().claim;
     if (keyword == "asks") {
-      claim.question = join(std::vector<std::string>(rest.begin(), rest.end()), " ");
+      claim.question = fmt::to_string(fmt::join(rest, " "));
     } else if (keyword == "yes" || keyword == "no") {
       take_models(rest, claim, keyword == "yes");
     } else {
@@ -205,7 +207,7 @@ std::string observation_text(const Case& observed) {
   for (const auto& [tree, by_moments] : by_tree) {
     text += tree.empty() ? "seen on" : fmt::format("seen {} on", tree);
     for (const auto& [moments, filesystems] : by_moments) {
-      text += fmt::format(" {}:{}-{}", join(filesystems, ","), moments.first, moments.second);
+      text += fmt::format(" {}:{}-{}", fmt::join(filesystems, ","), moments.first, moments.second);
     }
     text += '\n';
   }

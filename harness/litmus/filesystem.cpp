@@ -1,5 +1,7 @@
 #include "walcrash/litmus/filesystem.h"
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 
@@ -28,7 +30,7 @@ Filesystem filesystem_named(std::string_view name) {
     names.push_back(filesystem.name);
   }
   fail("unknown filesystem '{}'; did you mean '{}'? The choices are: {}", name,
-       nearest(name, names), join(names, ", "));
+       nearest(name, names), fmt::join(names, ", "));
 }
 
 }  // namespace walcrash::litmus

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 
@@ -109,7 +111,7 @@ std::string op_text(const Op& op) {
     words.emplace_back(flag.word);
     flags &= ~flag.bits;
   }
-  return join(words, " ");
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 }  // namespace walcrash::litmus

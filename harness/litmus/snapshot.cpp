@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 
@@ -113,7 +115,7 @@ std::string content_text(std::string_view content) {
     runs.push_back(fmt::format("{}*{}", content[0] == '\0' ? '0' : content[0], length));
     content.remove_prefix(length);
   }
-  return join(runs, "+");
+  return fmt::to_string(fmt::join(runs, "+"));
 }
 
 std::string snapshot_text(const Snapshot& snapshot) {
@@ -125,7 +127,7 @@ std::string snapshot_text(const Snapshot& snapshot) {
     }
     words.push_back(std::move(word));
   }
-  return join(words, " ");
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 }  // namespace walcrash::litmus

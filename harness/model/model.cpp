@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/embedded.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
@@ -44,7 +46,7 @@ Source find_source(const std::string& wanted, const std::string& folder) {
     if (wanted.find_first_of("/.") != std::string::npos) throw;
     const std::vector<std::string> names = builtin_names();
     fail("unknown model '{}'; did you mean '{}'? Give the path of a model file, or one of: {}",
-         wanted, nearest(wanted, names), join(names, ", "));
+         wanted, nearest(wanted, names), fmt::join(names, ", "));
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/overloaded.h"
 #include "walcrash/base/text.h"
 
@@ -118,7 +120,7 @@ std::string set_text(T set, const std::array<Word<T>, N>& words) {
     texts.push_back(fmt::format("\"{}\"", word.text));
     written.add(word.value);
   }
-  return "[" + join(texts, ", ") + "]";
+  return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
 // Reads the kinds under `key`, each word of which must name one of those that the scope holds.

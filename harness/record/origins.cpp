@@ -3,9 +3,10 @@
 #include <array>
 #include <cstring>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/hash.h"
 #include "walcrash/base/stop.h"
-#include "walcrash/base/text.h"
 #include "walcrash/tracer/machine.h"
 
 namespace walcrash::record {
@@ -75,7 +76,7 @@ void Origins::add_sources() {
       places.insert(places.end(), inlined.begin(), inlined.end());
     }
     places.resize(std::min(places.size(), kShownFrames));
-    trace_.sites[site].source = join(places, ", from ");
+    trace_.sites[site].source = fmt::to_string(fmt::join(places, ", from "));
   }
 }
 

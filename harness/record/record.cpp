@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/held_call.h"
@@ -129,7 +131,7 @@ void end_stragglers(Session& session) {
   session.journal.trace().recording.warnings.push_back(fmt::format(
       "The workload left processes running, which were killed: {}. Wait for them in the workload "
       "if their work matters.",
-      join(names, ", ")));
+      fmt::join(names, ", ")));
 }
 
 [[noreturn]] void report_failure(const Session& session, int status) {

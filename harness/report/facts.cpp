@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 
@@ -74,7 +74,8 @@ std::vector<std::string> activity_lines(const std::vector<result::Activity>& act
       deeds.resize(cap);
       deeds.push_back(fmt::format("and {} more", all - cap));
     }
-    lines.push_back((process.empty() ? "" : process + ": ") + join(deeds, ", "));
+    lines.push_back((process.empty() ? "" : process + ": ") +
+                    fmt::to_string(fmt::join(deeds, ", ")));
   }
   return lines;
 }
@@ -161,7 +162,8 @@ std::vector<Fact> facts(const result::Result& result, Caps caps) {
   if (verdict == result::Verdict::kCovered || verdict == result::Verdict::kBounded) {
     out.push_back({"rung", coverage_text(result)});
   }
-  if (!scope.ignored.empty()) out.push_back({"ignored", join(scope.ignored, ", ")});
+  if (!scope.ignored.empty())
+    out.push_back({"ignored", fmt::to_string(fmt::join(scope.ignored, ", "))});
   add_each(out, "faults", scope.faults, caps.items);
   add_each(out, "did", activity_lines(scope.activity, caps.items + 2), caps.items);
   for (const result::Limit& limit : scope.limits) out.push_back({"limit", limit.text});

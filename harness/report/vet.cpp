@@ -1,7 +1,7 @@
 // What a review says, and in which order. A Page gives it the form of a mail or of Markdown.
 #include "walcrash/report/vet.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/report/vet_page.h"
@@ -25,7 +25,7 @@ std::string change_text(result::Builds<std::uint64_t> count) {
 void add_finding(Page& page, const FindingChange& change) {
   const result::Finding& finding = change.finding;
   page.point(status_name(change.status),
-             fmt::format("{} (under {})", finding.cause, join(change.models, ", ")));
+             fmt::format("{} (under {})", finding.cause, fmt::join(change.models, ", ")));
   if (change.status == Status::kNew) {
     page.facts(facts(finding, kMailCaps));
   } else if (finding.accepted) {

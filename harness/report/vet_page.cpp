@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/report/escape.h"
@@ -104,7 +104,7 @@ class MailPage : public Page {
         for (std::size_t i = 1; i < row.size(); ++i) {
           if (!row[i].text.empty()) cells.push_back(grid.headings[i] + " " + row[i].text);
         }
-        block += filled("* ", row.front().text + ": " + join(cells, ", "));
+        block += filled("* ", fmt::format("{}: {}", row.front().text, fmt::join(cells, ", ")));
       }
     }
     add(block);

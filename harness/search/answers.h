@@ -42,8 +42,8 @@ class Answers {
  private:
   Outcome run(const Question& question, std::vector<sim::Probe>& reads);
 
-  Tally runs_;
-  Tally remembered_bytes_;
+  StripedCounter runs_;
+  StripedCounter remembered_bytes_;
   std::vector<Memo> memos_;
   Run run_;
   std::atomic<bool> memory_is_full_ = false;

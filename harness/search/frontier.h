@@ -75,7 +75,7 @@ class Frontier {
   void explore_below(unsigned worker, SplitPtr top, std::optional<unsigned> bound,
                      const Visit& visit);
 
-  Tally explored_;
+  StripedCounter explored_;
   SearchContext* inquiry_;
   sim::Fate lean_;
   std::vector<std::uint32_t> points_;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/trace/attributes.h"
@@ -70,7 +72,8 @@ struct Describer {
     std::vector<std::string> names;
     for (const auto& [name, value] : attributes_of(trace.names, attributes)) names.push_back(name);
     return plain("setxattr", tree.path(set.inode),
-                 fmt::format(", which then has {}", names.empty() ? "none" : join(names, ", ")));
+                 fmt::format(", which then has {}",
+                             names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
   }
 
   Description operator()(const Sync& sync) const {

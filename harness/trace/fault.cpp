@@ -6,6 +6,8 @@
 #include <cctype>
 #include <cstring>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 
@@ -56,7 +58,7 @@ Family parse_family(std::string_view word) {
     families.emplace_back(calls.front());
   }
   fail("unknown call '{}' (did you mean {}?); the calls are {}", word, nearest(word, families),
-       join(families, ", "));
+       fmt::join(families, ", "));
 }
 
 std::string errno_name(std::uint64_t error) {
@@ -119,7 +121,7 @@ Fault parse_fields(Fault::Kind kind, std::vector<std::string_view> fields) {
     fault.amount = require_amount(kind, fields.back());
     fields.pop_back();
   }
-  fault.glob = join(std::vector<std::string>(fields.begin() + 1, fields.end()), ":");
+  fault.glob = fmt::to_string(fmt::join(fields.begin() + 1, fields.end(), ":"));
   if (fault.glob.empty()) fail("the glob is empty ('*' matches every path)");
   return fault;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 
@@ -37,7 +37,7 @@ std::vector<std::string> fold(Lines lines, std::size_t longest) {
         times = repeats;
       }
     }
-    const std::string unit = join(lines.first(period), ", ");
+    const std::string unit = fmt::to_string(fmt::join(lines.first(period), ", "));
     if (times == 1) {
       folded.push_back(unit);
     } else {

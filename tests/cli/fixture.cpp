@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 
 namespace walcrash::test {
@@ -20,7 +22,7 @@ std::string Report::lost() const {
   for (const report::Json& loss : finding().at("lost").array()) {
     texts.push_back(loss.at("call").at("text").string());
   }
-  return join(texts, "; ");
+  return fmt::to_string(fmt::join(texts, "; "));
 }
 
 Report Cli::expect(int status, std::string_view verb, std::string_view arguments) const {

@@ -1,12 +1,11 @@
 // Logs of the real strace, held against the recorder.
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "support/catch.h"
 #include "support/sandbox.h"
 #include "walcrash/base/hash.h"
-#include "walcrash/base/text.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/trace/file.h"
 
@@ -34,7 +33,7 @@ class RealStrace {
   // Each event, with a hash of its data and the mode of what it creates.
   std::string listing(std::string_view name) const {
     const trace::Trace trace = trace::load(box.path(name));
-    std::string text = join(trace.recording.limits, "\n");
+    std::string text = fmt::to_string(fmt::join(trace.recording.limits, "\n"));
     const auto described = trace::describe_all(trace);
     for (std::size_t i = 0; i < trace.events.size(); ++i) {
       const trace::Action& action = trace.events.at(i).action;

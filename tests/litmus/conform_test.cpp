@@ -1,5 +1,7 @@
 #include <iostream>
 
+#include <fmt/ranges.h>
+
 #include "support/catch.h"
 #include "support/sandbox.h"
 #include "walcrash/base/text.h"
@@ -26,12 +28,13 @@ std::string disagreements(const std::vector<Case>& cases, const std::string& mod
       found.push_back(one.name + " on " + filesystem.name);
     }
   }
-  return join(found, ", ");
+  return fmt::to_string(fmt::join(found, ", "));
 }
 
 bool can_crash(const std::string& filesystem) {
   const std::vector<std::string> missing = conform::missing_for(filesystem_named(filesystem));
-  if (!missing.empty()) std::cout << "SKIPPED: missing " << join(missing, "; ") << "\n";
+  if (!missing.empty())
+    std::cout << "SKIPPED: missing " << fmt::to_string(fmt::join(missing, "; ")) << "\n";
   return missing.empty();
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "support/catch.h"
 #include "support/sandbox.h"
-#include "walcrash/base/text.h"
 #include "walcrash/model/syntax.h"
 
 namespace walcrash::model {
@@ -20,7 +21,7 @@ std::string rule(std::string_view name, std::string_view body) {
 std::string rule_names(const Model& model) {
   std::vector<std::string> names;
   for (const Rule& one : model.rules) names.push_back(one.origin + "." + one.name);
-  return join(names, " ");
+  return fmt::to_string(fmt::join(names, " "));
 }
 
 constexpr std::string_view kHazard = "hazard = 'stale-bytes'";
@@ -29,7 +30,7 @@ constexpr std::string_view kHazard = "hazard = 'stale-bytes'";
 
 TEST_CASE("every built-in model loads under its file's name") {
   const std::vector<std::string> names = builtin_names();
-  CHECK(join(names, " ") ==
+  CHECK(fmt::to_string(fmt::join(names, " ")) ==
         "linux btrfs ext4 ext4-fast-commit ext4-journal ext4-writeback legacy-fdatasync posix "
         "sequential xfs");
   for (const std::string& name : names) {

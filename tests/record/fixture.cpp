@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/trace/describe.h"
@@ -39,7 +41,7 @@ std::string Stage::events_of(const std::string& form) {
 std::string listing(const trace::Trace& trace) {
   std::vector<std::string> texts;
   for (const trace::Description& event : trace::describe_all(trace)) texts.push_back(event.text);
-  return join(texts, "; ");
+  return fmt::to_string(fmt::join(texts, "; "));
 }
 
 bool supported(const std::string& form) {

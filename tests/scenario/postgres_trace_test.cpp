@@ -1,6 +1,6 @@
 // What PostgreSQL's scenarios make of a trace and of a finding, on traces that are written out
 // here.
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "support/catch.h"
 #include "walcrash/base/text.h"
@@ -48,7 +48,7 @@ std::vector<Call> race_of(std::string_view letters) {
   };
   std::vector<std::string> parts;
   for (const char letter : letters) parts.push_back(calls.at(letter));
-  return trace_of(join(parts, ";"));
+  return trace_of(fmt::to_string(fmt::join(parts, ";")));
 }
 
 TEST_CASE("the race counts only if the commit fell inside the window, or waited throughout it") {

@@ -52,7 +52,7 @@ void DescriptorCalls::read(StoppedCall& call) {
   const Opened file = opened(call);
   if (!file.is_state_file()) return;
   const auto offset = offset_of(call);
-  witness_->read(*file.inode,
+  tracker_->read(*file.inode,
                  range_at(offset ? *offset : description_of(call).position, length_of(call)));
   if (!offset) call.finish();
 }
@@ -64,7 +64,7 @@ void DescriptorCalls::write(StoppedCall& call) {
   const int flags = call.args().integer(Arg::kFlags);
   const bool appends = (flags & RWF_APPEND) != 0 ||
                        ((description.flags & O_APPEND) != 0 && (flags & kNoAppend) == 0);
-  if (appends) witness_->read_size(*file.inode);
+  if (appends) tracker_->read_size(*file.inode);
   const std::uint64_t offset = appends ? static_cast<std::uint64_t>(file.status.st_size)
                                        : offset_of(call).value_or(description.position);
   finish_write(call, *file.inode, range_at(offset, length_of(call)));
@@ -72,8 +72,8 @@ void DescriptorCalls::write(StoppedCall& call) {
 
 void DescriptorCalls::finish_write(StoppedCall& call, InodeId file, Range range) {
   const auto written = call.finish();
-  if (!written || *written <= 0) return witness_->may_write(file, range);
-  witness_->wrote(file, range_at(range.begin, static_cast<std::uint64_t>(*written)));
+  if (!written || *written <= 0) return tracker_->may_write(file, range);
+  tracker_->wrote(file, range_at(range.begin, static_cast<std::uint64_t>(*written)));
 }
 
 void DescriptorCalls::copy(StoppedCall& call) {
@@ -84,14 +84,14 @@ void DescriptorCalls::copy(StoppedCall& call) {
   const bool prompt = from.is(S_IFREG) && to.is(S_IFREG);
   if (from.is_state_file()) {
     const bool fixed = prompt || call.args()[Arg::kOffsetAt] != 0;
-    witness_->read(*from.inode, fixed ? copied_range(call, Arg::kFd, Arg::kOffsetAt) : Range{});
+    tracker_->read(*from.inode, fixed ? copied_range(call, Arg::kFd, Arg::kOffsetAt) : Range{});
   }
   if (!to.is_state_file()) {
     if (prompt) call.finish();
   } else if (prompt) {
     finish_write(call, *to.inode, copied_range(call, Arg::kNewFd, Arg::kNewOffsetAt));
   } else {
-    witness_->may_write(*to.inode, {});
+    tracker_->may_write(*to.inode, {});
   }
 }
 
@@ -99,16 +99,16 @@ void DescriptorCalls::seek(StoppedCall& call) {
   const Opened file = opened(call);
   if (!file.is_state_file()) return;
   const int whence = call.args().integer(Arg::kFlags);
-  if (whence == SEEK_END) witness_->read_size(*file.inode);
-  if (whence > SEEK_END) witness_->read_layout(*file.inode);
+  if (whence == SEEK_END) tracker_->read_size(*file.inode);
+  if (whence > SEEK_END) tracker_->read_layout(*file.inode);
   if (whence != SEEK_CUR || call.args()[Arg::kOffset] != 0) call.finish();
 }
 
 void DescriptorCalls::list(StoppedCall& call) {
   const Opened directory = opened(call);
   if (!directory.inode || !directory.is(S_IFDIR)) return;
-  witness_->list(*directory.inode);
-  disguise_listing(call);
+  tracker_->list(*directory.inode);
+  normalize_listing(call);
 }
 
 void DescriptorCalls::allocate(StoppedCall& call) {
@@ -116,14 +116,14 @@ void DescriptorCalls::allocate(StoppedCall& call) {
   if (!file.is_state_file()) return;
   const int mode = call.args().integer(Arg::kFlags);
   if (mode == 0 || mode == FALLOC_FL_ZERO_RANGE || (mode & FALLOC_FL_PUNCH_HOLE) != 0) {
-    witness_->may_write(*file.inode,
+    tracker_->may_write(*file.inode,
                         range_at(call.args()[Arg::kOffset], call.args()[Arg::kLength]));
   } else if ((mode & ~FALLOC_FL_ZERO_RANGE) == FALLOC_FL_KEEP_SIZE) {
     // It may leave blocks past the end.
-    witness_->may_spoil(*file.inode);
+    tracker_->may_spoil(*file.inode);
   } else {
     // It may shift the bytes.
-    witness_->lose_track_of(*file.inode);
+    tracker_->lose_track_of(*file.inode);
   }
   call.finish();
 }
@@ -148,7 +148,7 @@ void DescriptorCalls::control(StoppedCall& call) {
     case FS_IOC_GETFLAGS:
     case FS_IOC_FSGETXATTR: return;
     case FIONREAD:
-      if (file.inode) witness_->read_size(*file.inode);
+      if (file.inode) tracker_->read_size(*file.inode);
       return;
     case FS_IOC_SETFLAGS:
     case FS_IOC_FSSETXATTR:
@@ -158,7 +158,7 @@ void DescriptorCalls::control(StoppedCall& call) {
       }
       return;
     default:
-      if (file.inode && call.finish() != -ENOTTY) witness_->lose_track();
+      if (file.inode && call.finish() != -ENOTTY) tracker_->lose_track();
   }
 }
 
@@ -173,12 +173,12 @@ bool DescriptorCalls::control_with_source(StoppedCall& call, const Opened& file)
                      ? call.tracee().read_value<int>(call.args()[Arg::kBuffer]).value_or(-1)
                      : call.args().integer(Arg::kBuffer);
   const Opened source = locator_->opened(call, fd);
-  if (source.inode && clones) witness_->read(*source.inode, {});
-  if (source.inode && !clones) witness_->lose_track_of(*source.inode);
+  if (source.inode && clones) tracker_->read(*source.inode, {});
+  if (source.inode && !clones) tracker_->lose_track_of(*source.inode);
   if (file.is_state_file()) {
     // Whether a clone may end inside a block depends on the size.
-    witness_->read_size(*file.inode);
-    witness_->may_write(*file.inode, {});
+    tracker_->read_size(*file.inode);
+    tracker_->may_write(*file.inode, {});
   }
   return true;
 }
@@ -208,8 +208,8 @@ void DescriptorCalls::remap(StoppedCall& call) {
 
 void DescriptorCalls::show_pages(const Mapped& mapped, Range range) {
   const Range pages = whole_blocks(range, static_cast<std::uint64_t>(::getpagesize()));
-  witness_->read(mapped.file, pages);
-  if (mapped.writable) witness_->may_write(mapped.file, pages);
+  tracker_->read(mapped.file, pages);
+  if (mapped.writable) tracker_->may_write(mapped.file, pages);
 }
 
 Opened DescriptorCalls::opened(const StoppedCall& call, Arg arg) const {

@@ -14,8 +14,8 @@ namespace walcrash::check {
 // since processes may share either.
 class DescriptorCalls {
  public:
-  DescriptorCalls(const Locator& locator, Witness& witness)
-      : locator_(&locator), witness_(&witness) {}
+  DescriptorCalls(const Locator& locator, ReadTracker& tracker)
+      : locator_(&locator), tracker_(&tracker) {}
 
   void read(StoppedCall& call);
   void write(StoppedCall& call);
@@ -41,7 +41,7 @@ class DescriptorCalls {
   void show_pages(const Mapped& mapped, Range range);
 
   const Locator* locator_;
-  Witness* witness_;
+  ReadTracker* tracker_;
   // By inode number alone: /proc/PID/maps may show another device than stat does.
   std::map<std::uint64_t, Mapped> mapped_;
 };

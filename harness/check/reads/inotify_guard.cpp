@@ -19,16 +19,16 @@ constexpr std::uint32_t kEvents =
 
 }  // namespace
 
-Tripwire::Tripwire() : events_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+InotifyGuard::InotifyGuard() : events_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
-void Tripwire::watch(int directory, InodeId inode) {
+void InotifyGuard::watch(int directory, InodeId inode) {
   if (!events_ || watched_.size() >= kMostWatches) return;
   const std::string link = fmt::format("/proc/self/fd/{}", directory);
   const int watch = ::inotify_add_watch(events_.get(), link.c_str(), kEvents);
   if (watch >= 0) watched_[watch] = inode;
 }
 
-std::set<Place> Tripwire::take() {
+std::set<Place> InotifyGuard::take() {
   std::set<Place> used;
   std::array<char, 16384> buffer;
   ssize_t count = 0;

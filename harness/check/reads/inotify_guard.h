@@ -13,9 +13,9 @@
 
 namespace walcrash::check {
 
-class Tripwire {
+class InotifyGuard {
  public:
-  Tripwire();
+  InotifyGuard();
 
   // Until the directory is removed.
   void watch(int directory, InodeId inode);

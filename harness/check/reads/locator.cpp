@@ -57,11 +57,11 @@ bool sets_times(const StoppedCall& call) {
 }
 
 Locator::Locator(const Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside,
-                 Witness& witness)
+                 ReadTracker& tracker)
     : workspace_(&workspace),
       live_(&live),
       outside_(&outside),
-      witness_(&witness),
+      tracker_(&tracker),
       proc_device_(tracer::Handle::open(AT_FDCWD, "/proc", true).status.st_dev) {
   outside.begin_run();
 }
@@ -85,14 +85,14 @@ Target Locator::walk(const StoppedCall& call, const tracer::PathQuery& query) co
         !inode && !workspace_->is_home(directory.status) && directory.status.st_dev != proc_device_;
     if (!inode) return;
     by_link = name != "..";
-    witness_->look_up({*inode, std::string(name)});
-    if (outruns_us(call.tracee(), directory.status)) witness_->lose_track();
+    tracker_->look_up({*inode, std::string(name)});
+    if (outruns_us(call.tracee(), directory.status)) tracker_->lose_track();
   };
   Target target{.real = tracer::resolve(call.tracee(), query, on_lookup)};
   if (const tracer::Handle& file = target.real.file) {
     if (live_->is(file.status) && !only_glances(call)) refuse(call, query.path, by_link);
     if (by_link && live_->is_annex(file.status)) refuse_annex(call, query.path);
-    if (workspace_->is_marks(file.status)) witness_->read_marks();
+    if (workspace_->is_marks(file.status)) tracker_->read_marks();
     target.inode = workspace_->identify(file.status);
     outside &= !target.inode && !workspace_->is_marks(file.status);
   }

@@ -37,7 +37,7 @@ struct Opened {
 class Locator {
  public:
   Locator(const Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside,
-          Witness& witness);
+          ReadTracker& tracker);
 
   // Notes each lookup on the way, and a use of the marks. Throws Error if the call would reach into
   // the live directory. For a call that only glances at a file elsewhere, the target may be empty.
@@ -57,7 +57,7 @@ class Locator {
   const Workspace* workspace_;
   const LiveDirectory* live_;
   OutsidePaths* outside_;
-  Witness* witness_;
+  ReadTracker* tracker_;
   dev_t proc_device_;
 };
 

@@ -30,7 +30,7 @@ struct Footprint {
   bool operator==(const Footprint&) const = default;
 };
 
-Footprint disguised(unsigned mode, Footprint real) {
+Footprint normalized(unsigned mode, Footprint real) {
   if (S_ISDIR(mode)) return {kBlockSize, kBlockSize / kStatBlock};
   if (!S_ISREG(mode) || real.size > kLargestDenseFile) return real;
   return {real.size, whole_blocks({0, real.size}, kBlockSize).size() / kStatBlock};
@@ -42,8 +42,8 @@ void amend(const StoppedCall& call, Mode Status::* mode, Size Status::* size,
   const std::uint64_t address = call.args()[Arg::kBuffer];
   auto status = call.tracee().read_value<Status>(address);
   if (!status) return;
-  const Footprint shown = disguised(*status.*mode, {static_cast<std::uint64_t>(*status.*size),
-                                                    static_cast<std::uint64_t>(*status.*blocks)});
+  const Footprint shown = normalized(*status.*mode, {static_cast<std::uint64_t>(*status.*size),
+                                                     static_cast<std::uint64_t>(*status.*blocks)});
   *status.*size = static_cast<Size>(shown.size);
   *status.*blocks = static_cast<Blocks>(shown.blocks);
   call.tracee().write(address, {reinterpret_cast<const char*>(&*status), sizeof *status});
@@ -97,10 +97,10 @@ std::string encode(const Listed& entry, std::uint64_t next_position) {
 
 }  // namespace
 
-void disguise_status(StoppedCall& call, const struct stat& status) {
+void normalize_status(StoppedCall& call, const struct stat& status) {
   const Footprint real{static_cast<std::uint64_t>(status.st_size),
                        static_cast<std::uint64_t>(status.st_blocks)};
-  if (!call.args().has(Arg::kBuffer) || disguised(status.st_mode, real) == real) return;
+  if (!call.args().has(Arg::kBuffer) || normalized(status.st_mode, real) == real) return;
   if (call.finish() != 0) return;
   if (call.name() == "statx") {
     amend(call, &statx::stx_mode, &statx::stx_size, &statx::stx_blocks);
@@ -109,7 +109,7 @@ void disguise_status(StoppedCall& call, const struct stat& status) {
   }
 }
 
-void disguise_listing(StoppedCall& call) {
+void normalize_listing(StoppedCall& call) {
   const int fd = call.args().integer(Arg::kFd);
   const auto file = call.tracee().open_file(fd);
   if (call.name() != "getdents64" || !file || (file->flags & O_PATH) != 0) return;

@@ -10,9 +10,9 @@ namespace walcrash::check {
 
 // For a call of the stat family on a file of the state whose real status is `status`: a directory
 // has one block, and a file of up to 64 MiB has as many as its size needs.
-void disguise_status(StoppedCall& call, const struct stat& status);
+void normalize_status(StoppedCall& call, const struct stat& status);
 
 // For getdents64 on a directory of the state: the order depends on the names alone.
-void disguise_listing(StoppedCall& call);
+void normalize_listing(StoppedCall& call);
 
 }  // namespace walcrash::check

@@ -48,10 +48,10 @@ void PathCalls::open(StoppedCall& call) {
   const int flags = tracer::open_flags(call.tracee(), call.args());
   const Target target = locator_->first(call);
   if (target.inode) {
-    witness_->read_permissions(*target.inode);
+    tracker_->read_permissions(*target.inode);
     if ((flags & O_TRUNC) != 0 && target.is(S_IFREG)) resize(call, *target.inode, 0);
   } else if ((flags & O_CREAT) != 0 && target.place && !target.real.file) {
-    witness_->may_change(*target.place);
+    tracker_->may_change(*target.place);
     call.finish();
   }
 }
@@ -66,23 +66,23 @@ void PathCalls::stat(StoppedCall& call) {
     file = {target.real.file.status, target.inode};
   }
   if (!file.inode) return;
-  witness_->read_status(*file.inode);
-  disguise_status(call, file.status);
+  tracker_->read_status(*file.inode);
+  normalize_status(call, file.status);
 }
 
 void PathCalls::use(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.inode) return;
-  witness_->read_permissions(*target.inode);
-  if (sets_times(call)) witness_->may_change(*target.inode);
+  tracker_->read_permissions(*target.inode);
+  if (sets_times(call)) tracker_->may_change(*target.inode);
 }
 
 void PathCalls::execute(StoppedCall& call) {
   Target program = locator_->first(call);
   for (int depth = 0; depth <= kMostInterpreters && program.is(S_IFREG); ++depth) {
     if (program.inode) {
-      witness_->read_permissions(*program.inode);
-      witness_->read(*program.inode, {});
+      tracker_->read_permissions(*program.inode);
+      tracker_->read(*program.inode, {});
     }
     const auto interpreter = interpreter_of(program.real.file.link());
     if (!interpreter) return;
@@ -104,14 +104,14 @@ void PathCalls::follow_message(StoppedCall& call, std::uint64_t address) {
   tracer::Invocation alone = call.args();
   alone.values.at(alone.call->position(Arg::kMessage).value()) = address;
   const Target socket = locator_->find(call, tracer::first_operand(call.tracee(), alone));
-  if (socket.inode) witness_->read_permissions(*socket.inode);
+  if (socket.inode) tracker_->read_permissions(*socket.inode);
   // Whoever receives a descriptor may not be traced.
   for (const int fd : passed_descriptors(call.tracee(), address)) {
     const Opened file = locator_->opened(call, fd);
     if (file.inode) {
-      witness_->lose_track_of(*file.inode);
+      tracker_->lose_track_of(*file.inode);
     } else if (file.is(S_IFDIR) && locator_->is_inside(call.tracee().fd_link(fd))) {
-      witness_->lose_track();
+      tracker_->lose_track();
     }
   }
 }
@@ -119,45 +119,45 @@ void PathCalls::follow_message(StoppedCall& call, std::uint64_t address) {
 void PathCalls::truncate(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.inode || !target.is(S_IFREG)) return;
-  if (call.args().has(Arg::kPath)) witness_->read_permissions(*target.inode);
+  if (call.args().has(Arg::kPath)) tracker_->read_permissions(*target.inode);
   resize(call, *target.inode, call.args()[Arg::kLength]);
 }
 
 void PathCalls::resize(StoppedCall& call, InodeId file, std::uint64_t size) {
   const auto result = call.finish();
-  if (result && *result >= 0) return witness_->truncated(file, size);
+  if (result && *result >= 0) return tracker_->truncated(file, size);
   // It may have failed only afterwards.
-  witness_->may_write(file, {size, Range::kNoEnd});
+  tracker_->may_write(file, {size, Range::kNoEnd});
 }
 
 void PathCalls::change_permissions(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.inode) return;
-  witness_->read_permissions(*target.inode);
-  witness_->may_change(*target.inode);
+  tracker_->read_permissions(*target.inode);
+  tracker_->may_change(*target.inode);
 }
 
 void PathCalls::change_attributes(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.inode) return;
-  witness_->read_permissions(*target.inode);
-  witness_->may_spoil(*target.inode);
+  tracker_->read_permissions(*target.inode);
+  tracker_->may_spoil(*target.inode);
 }
 
 void PathCalls::create(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.place || target.real.file) return;
-  witness_->may_change(*target.place);
+  tracker_->may_change(*target.place);
   call.finish();
 }
 
 void PathCalls::link(StoppedCall& call) {
   const Target from = locator_->first(call);
   const Target to = locator_->second(call);
-  if (from.inode) witness_->read_permissions(*from.inode);
+  if (from.inode) tracker_->read_permissions(*from.inode);
   if (!from.real.file || to.real.file) return;
   may_leave(from, to);
-  if (to.place) witness_->may_change(*to.place);
+  if (to.place) tracker_->may_change(*to.place);
   if (from.inode || to.place) call.finish();
 }
 
@@ -166,7 +166,7 @@ void PathCalls::remove(StoppedCall& call) {
   if (!target.real.file || (!target.inode && !target.place)) return;
   const bool of_directory =
       call.args().op() == tracer::Op::kRmdir || (call.args()[Arg::kAtFlags] & AT_REMOVEDIR) != 0;
-  if (of_directory && target.inode) witness_->list(*target.inode);
+  if (of_directory && target.inode) tracker_->list(*target.inode);
   may_take_name_of(target);
   finish_removal(call, std::move(target));
 }
@@ -183,16 +183,16 @@ void PathCalls::rename(StoppedCall& call) {
     may_leave(to, from);
     to = {};
   } else if (to.inode && from.is(S_IFDIR) && (flags & RENAME_NOREPLACE) == 0) {
-    witness_->list(*to.inode);
+    tracker_->list(*to.inode);
   }
   finish_removal(call, std::move(to));
 }
 
 void PathCalls::may_take_name_of(const Target& target) {
-  if (target.place) witness_->may_change(*target.place);
+  if (target.place) tracker_->may_change(*target.place);
   // A sticky directory asks who owns the file; moving a directory writes to it.
   const bool sticky = (target.real.directory.status.st_mode & S_ISVTX) != 0;
-  if (target.inode && (sticky || target.is(S_IFDIR))) witness_->read_permissions(*target.inode);
+  if (target.inode && (sticky || target.is(S_IFDIR))) tracker_->read_permissions(*target.inode);
 }
 
 void PathCalls::may_leave(const Target& from, const Target& to) {
@@ -200,14 +200,14 @@ void PathCalls::may_leave(const Target& from, const Target& to) {
   if (!from.inode && !(from.is(S_IFDIR) && locator_->is_inside(from.real.file.link()))) return;
   if (locator_->is_inside(to.real.directory.link())) return;
   // A directory of the checker's own may hold files of the state.
-  if (!from.inode) return witness_->lose_track();
-  witness_->lose_track_of(*from.inode);
+  if (!from.inode) return tracker_->lose_track();
+  tracker_->lose_track_of(*from.inode);
 }
 
 void PathCalls::finish_removal(StoppedCall& call, Target victim) {
   const bool failed = call.finish().value_or(0) < 0;
   if (failed || !victim.inode) return;
-  witness_->may_spoil(*victim.inode);
+  tracker_->may_spoil(*victim.inode);
   if (removed_.size() < kMostHeldFiles) removed_.push_back(std::move(victim.real.file));
 }
 

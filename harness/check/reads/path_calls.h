@@ -12,7 +12,8 @@ namespace walcrash::check {
 // where another one's path leads.
 class PathCalls {
  public:
-  PathCalls(const Locator& locator, Witness& witness) : locator_(&locator), witness_(&witness) {}
+  PathCalls(const Locator& locator, ReadTracker& tracker)
+      : locator_(&locator), tracker_(&tracker) {}
 
   void open(StoppedCall& call);
   void stat(StoppedCall& call);
@@ -39,7 +40,7 @@ class PathCalls {
   void finish_removal(StoppedCall& call, Target victim);
 
   const Locator* locator_;
-  Witness* witness_;
+  ReadTracker* tracker_;
   // Removed files, held so that their identities do not pass to new ones. Where one does, the new
   // file's reads are taken for the old one's, which is needless but safe.
   std::vector<tracer::Handle> removed_;

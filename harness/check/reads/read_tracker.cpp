@@ -4,86 +4,86 @@ namespace walcrash::check {
 
 using trace::FileType;
 
-void Witness::look_up(const Place& place) {
+void ReadTracker::look_up(const Place& place) {
   if (!is(place.directory, FileType::kDirectory)) return;
   state_->permissions(place.directory);
   // A directory's parent follows from the lookups that led to the directory.
   if (place.name != "." && place.name != "..") state_->lookup(place.directory, place.name);
 }
 
-void Witness::list(InodeId directory) {
+void ReadTracker::list(InodeId directory) {
   if (!is(directory, FileType::kDirectory)) return;
   inodes_read_.insert(directory);
   state_->list(directory);
 }
 
-void Witness::read_permissions(InodeId inode) {
+void ReadTracker::read_permissions(InodeId inode) {
   state_->permissions(inode);
 }
 
-void Witness::read_size(InodeId file) {
+void ReadTracker::read_size(InodeId file) {
   if (is(file, FileType::kFile) && !own_size_.contains(file)) state_->size(file);
 }
 
 // Past the checker's own bytes the size is the state's, and `touch` notes whether it reaches there.
-void Witness::read(InodeId file, Range range) {
+void ReadTracker::read(InodeId file, Range range) {
   if (!is(file, FileType::kFile)) return;
   inodes_read_.insert(file);
   for (const Range part : own_[file].missing_from(range)) state_->touch(file, part);
 }
 
 // Even a block that the checker has cut is a hole or not by the bytes that it had.
-void Witness::read_layout(InodeId file) {
+void ReadTracker::read_layout(InodeId file) {
   if (is(file, FileType::kFile)) state_->touch(file, {});
 }
 
-void Witness::read_status(InodeId inode) {
+void ReadTracker::read_status(InodeId inode) {
   read_size(inode);
   read_permissions(inode);
   state_->link_count(inode);
 }
 
-void Witness::read_marks() {
+void ReadTracker::read_marks() {
   has_read_marks_ = true;
   state_->marks();
 }
 
-void Witness::may_change(const Place& place) {
+void ReadTracker::may_change(const Place& place) {
   look_up(place);
   if (is(place.directory, FileType::kDirectory)) damage_->entries.insert(place);
 }
 
-void Witness::may_change(InodeId inode) {
+void ReadTracker::may_change(InodeId inode) {
   damage_->inodes.try_emplace(inode);
 }
 
-void Witness::may_write(InodeId file, Range bytes) {
+void ReadTracker::may_write(InodeId file, Range bytes) {
   damage_->inodes[file].add(bytes);
 }
 
-void Witness::wrote(InodeId file, Range range) {
+void ReadTracker::wrote(InodeId file, Range range) {
   may_write(file, range);
   own_[file].add(range);
 }
 
-void Witness::truncated(InodeId file, std::uint64_t size) {
+void ReadTracker::truncated(InodeId file, std::uint64_t size) {
   wrote(file, {size, Range::kNoEnd});
   own_size_.insert(file);
 }
 
-void Witness::lose_track_of(InodeId inode) {
+void ReadTracker::lose_track_of(InodeId inode) {
   if (is(inode, FileType::kDirectory)) return lose_track();
   read_status(inode);
   read(inode, {});
   may_spoil(inode);
 }
 
-void Witness::lose_track() {
+void ReadTracker::lose_track() {
   state_->touch_everything();
   damage_->everything = true;
 }
 
-bool Witness::is(InodeId inode, FileType type) const {
+bool ReadTracker::is(InodeId inode, FileType type) const {
   return state_->trace().inodes[inode].type == type;
 }
 

@@ -13,9 +13,9 @@
 namespace walcrash::check {
 
 // Serves one run. A call about bytes or entries does nothing for an inode that has none.
-class Witness {
+class ReadTracker {
  public:
-  Witness(sim::View& state, Damage& damage) : state_(&state), damage_(&damage) {}
+  ReadTracker(sim::View& state, Damage& damage) : state_(&state), damage_(&damage) {}
 
   void look_up(const Place& place);
   void list(InodeId directory);

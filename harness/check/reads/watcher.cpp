@@ -61,12 +61,12 @@ void Watcher::follow(StoppedCall& call) {
       // Not understood. Its operands are looked up only to keep it out of the live directory.
       locator_.first(call);
       locator_.second(call);
-      return witness_.lose_track();
+      return tracker_.lose_track();
   }
 }
 
 void Watcher::finish() {
-  const auto path = workspace_->find_unseen_use(witness_);
+  const auto path = workspace_->find_unseen_use(tracker_);
   if (!path) return;
   fail(
       "something escaped the trace: a process that the checker did not start has used {} in the "

@@ -15,8 +15,8 @@ class Watcher {
  public:
   Watcher(sim::View& state, Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside)
       : workspace_(&workspace),
-        witness_(state, workspace.damage()),
-        locator_(workspace, live, outside, witness_) {}
+        tracker_(state, workspace.damage()),
+        locator_(workspace, live, outside, tracker_) {}
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher() = default;
@@ -28,10 +28,10 @@ class Watcher {
 
  private:
   Workspace* workspace_;
-  Witness witness_;
+  ReadTracker tracker_;
   Locator locator_;
-  PathCalls paths_{locator_, witness_};
-  DescriptorCalls descriptors_{locator_, witness_};
+  PathCalls paths_{locator_, tracker_};
+  DescriptorCalls descriptors_{locator_, tracker_};
 };
 
 }  // namespace walcrash::check

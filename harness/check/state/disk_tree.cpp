@@ -64,10 +64,10 @@ std::vector<std::string> list_names(int directory) {
   return names;
 }
 
-DiskTree::DiskTree(std::string root, std::string attic, Tripwire* tripwire)
+DiskTree::DiskTree(std::string root, std::string attic, InotifyGuard* guard)
     : root_(std::move(root)),
       attic_(std::move(attic)),
-      tripwire_(tripwire),
+      guard_(guard),
       privileged_(::geteuid() == 0) {
   add(root_inode_, FileType::kDirectory, AT_FDCWD, root_);
   nodes_[kAttic].type = FileType::kDirectory;
@@ -229,8 +229,8 @@ void DiskTree::forget(InodeId inode) {
 }
 
 void DiskTree::add(InodeId inode, FileType type, int directory, const std::string& name) {
-  if (type == FileType::kDirectory && tripwire_ != nullptr) {
-    tripwire_->watch(open_at(directory, name, O_PATH).get(), inode);
+  if (type == FileType::kDirectory && guard_ != nullptr) {
+    guard_->watch(open_at(directory, name, O_PATH).get(), inode);
   }
   const struct stat status = status_of(directory, name);
   const Node& node = nodes_[inode] = {.identity = tracer::FileId::of(status), .type = type};

@@ -36,9 +36,9 @@ class DiskTree {
     RangeSet stale;          // bytes that `settle` has yet to write
   };
 
-  // Both directories must be empty. Nothing is evicted from a tree without an attic. The tripwire,
+  // Both directories must be empty. Nothing is evicted from a tree without an attic. The guard,
   // if there is one, gets every directory to watch.
-  DiskTree(std::string root, std::string attic, Tripwire* tripwire);
+  DiskTree(std::string root, std::string attic, InotifyGuard* guard);
 
   // The directory under test that it holds.
   InodeId root() const { return root_inode_; }
@@ -82,7 +82,7 @@ class DiskTree {
   InodeId root_inode_ = trace::Roots::kFirst;
   std::string root_;
   std::string attic_;
-  Tripwire* tripwire_;
+  InotifyGuard* guard_;
   bool privileged_;
   std::map<InodeId, Node> nodes_;
   std::map<tracer::FileId, InodeId> by_identity_;

@@ -9,8 +9,8 @@ namespace walcrash::check {
 using trace::FileType;
 
 StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
-                               Tripwire* tripwire)
-    : tree_(path, attic, tripwire) {
+                               InotifyGuard* guard)
+    : tree_(path, attic, guard) {
   sim::View& view = state.unnoted();
   for (const sim::Child& child : view.list(tree_.root())) {
     fill(view, {tree_.root(), std::string(child.name)}, child.inode);

@@ -16,7 +16,7 @@ class StateDirectory {
   // Writes `state` into `path`. Both directories must be empty and have absolute paths that do not
   // end in a link. Without an attic there is no patching.
   StateDirectory(sim::View& state, const std::string& path, const std::string& attic = {},
-                 Tripwire* tripwire = nullptr);
+                 InotifyGuard* guard = nullptr);
 
   // Undoes `damage`, and turns the directory into `state`. False if that is not possible, and the
   // caller must start afresh.

@@ -12,7 +12,7 @@
 namespace walcrash::check {
 namespace {
 
-constexpr InodeId kHome{std::numeric_limits<std::uint32_t>::max()};  // for the tripwire
+constexpr InodeId kHome{std::numeric_limits<std::uint32_t>::max()};  // for the guard
 constexpr std::string_view kState = "state";
 constexpr std::string_view kMarks = "marks";
 
@@ -37,14 +37,14 @@ void let_pass(const ScratchDir& folder) {
 }  // namespace
 
 struct Workspace::Site {
-  Site(sim::View& state, const std::string& parent, Tripwire& tripwire)
+  Site(sim::View& state, const std::string& parent, InotifyGuard& guard)
       : outer("check", parent),
         home("run", outer.path()),
         state_path(make_directory(home / kState)),
         marks_path(home / kMarks),
-        directory(state, state_path, make_directory(outer / "attic"), &tripwire) {
+        directory(state, state_path, make_directory(outer / "attic"), &guard) {
     let_pass(outer);
-    tripwire.watch(open_file(home.path(), O_PATH).get(), kHome);
+    guard.watch(open_file(home.path(), O_PATH).get(), kHome);
   }
 
   ScratchDir outer;
@@ -63,13 +63,13 @@ Workspace::~Workspace() = default;
 void Workspace::show(sim::View& state) {
   if (!patch(state)) {
     site_.reset();
-    tripwire_.take();
-    site_ = std::make_unique<Site>(state, parent_, tripwire_);
+    guard_.take();
+    site_ = std::make_unique<Site>(state, parent_, guard_);
   }
   damage_ = {};
   let_pass(site_->home);
   write_marks(state.unnoted());
-  tripwire_.take();
+  guard_.take();
 }
 
 bool Workspace::patch(sim::View& state) {
@@ -123,12 +123,12 @@ bool Workspace::is_marks(const struct stat& status) const {
   return tracer::FileId::of(status) == site_->marks_id;
 }
 
-std::optional<std::string> Workspace::find_unseen_use(const Witness& witness) {
+std::optional<std::string> Workspace::find_unseen_use(const ReadTracker& tracker) {
   if (damage_.everything) return std::nullopt;
   const DiskTree& tree = site_->directory.tree();
-  for (const Place& place : tripwire_.take()) {
+  for (const Place& place : guard_.take()) {
     if (place.directory == kHome) {
-      if (place.name == kMarks && !witness.has_read_marks()) return "the marks";
+      if (place.name == kMarks && !tracker.has_read_marks()) return "the marks";
       continue;
     }
     if (damage_.entries.contains(place) || tree.top(place.directory) != tree.root()) continue;
@@ -138,7 +138,7 @@ std::optional<std::string> Workspace::find_unseen_use(const Witness& witness) {
     // The kernel calls an O_TMPFILE file by its number.
     if (!inode && place.name.starts_with('#')) continue;
     const bool seen =
-        inode && (witness.inodes_read().contains(*inode) || damage_.inodes.contains(*inode) ||
+        inode && (tracker.inodes_read().contains(*inode) || damage_.inodes.contains(*inode) ||
                   damage_.spoiled.contains(*inode));
     if (!seen) return tree.path(place);
   }

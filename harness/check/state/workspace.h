@@ -37,9 +37,9 @@ class Workspace {
   bool is_home(const struct stat& status) const;
   bool is_marks(const struct stat& status) const;
 
-  // The path of a file that has been read or changed since `show`, though the witness did not see
+  // The path of a file that has been read or changed since `show`, though the tracker did not see
   // that.
-  std::optional<std::string> find_unseen_use(const Witness& witness);
+  std::optional<std::string> find_unseen_use(const ReadTracker& tracker);
 
  private:
   struct Site;
@@ -49,7 +49,7 @@ class Workspace {
   void write_marks(sim::View& state);
 
   std::string parent_;
-  Tripwire tripwire_;
+  InotifyGuard guard_;
   std::unique_ptr<Site> site_;
   Damage damage_;
 };

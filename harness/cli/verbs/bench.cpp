@@ -1,5 +1,7 @@
 #include "walcrash/wal/bench/bench.h"
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/text.h"
@@ -40,8 +42,8 @@ report::Grid grid_of(const wal::Comparison& comparison) {
   };
   report::Grid grid{.headings = {comparison.title, "verdict", "median", "least", "most"}};
   for (const wal::Timed& row : comparison.rows) {
-    grid.rows.push_back(
-        {{join(choices(comparison.task, row.strategy), " ")}, report::verdict_cell(row.verdict)});
+    grid.rows.push_back({{fmt::to_string(fmt::join(choices(comparison.task, row.strategy), " "))},
+                         report::verdict_cell(row.verdict)});
     if (row.seconds.empty()) {
       grid.rows.back().push_back({row.refusal, report::Tone::kWarning});
       continue;
@@ -109,7 +111,8 @@ int run(wal::BenchOptions options, const scenario::Settings& settings, Outputs& 
     return result::exit_code(result::Verdict::kViolation);
   }
   outputs.print(fmt::format("The fastest strategy that is proved under {}: {}\n",
-                            printable(model.name), join(deciding_choices(*bench.fastest), " ")));
+                            printable(model.name),
+                            fmt::join(deciding_choices(*bench.fastest), " ")));
   return 0;
 }
 

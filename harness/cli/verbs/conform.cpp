@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
@@ -59,7 +59,7 @@ void require_means(const std::vector<litmus::Filesystem>& filesystems) {
     const std::vector<std::string> missing = conform::missing_for(filesystem);
     if (missing.empty()) continue;
     fail("cannot crash a real {} here. Missing: {}. --recorded judges saved states without these",
-         filesystem.name, join(missing, "; "));
+         filesystem.name, fmt::join(missing, "; "));
   }
 }
 

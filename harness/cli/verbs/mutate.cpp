@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/cli/options.h"
@@ -33,7 +33,8 @@ std::string numbers(const std::vector<EventId>& ids) {
     shown.push_back(std::to_string(number(id)));
   }
   const std::size_t more = ids.size() - shown.size();
-  return join(shown, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+  return fmt::to_string(fmt::join(shown, ", ")) +
+         (more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 Json json(std::optional<bool> needed) {

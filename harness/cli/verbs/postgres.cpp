@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/cli/postgres_options.h"
@@ -58,7 +60,8 @@ Verb postgres_verb() {
       .take = [bin](const std::string& path) { *bin = path; },
   });
   const auto names = add_selection(verb, "--scenario");
-  verb.options.back().help += "; one of " + join(postgres::scenario_names(), ", ");
+  verb.options.back().help +=
+      fmt::format("; one of {}", fmt::join(postgres::scenario_names(), ", "));
   const auto mutating = std::make_shared<std::optional<std::string>>();
   verb.options.push_back({
       .names = "--mutate",

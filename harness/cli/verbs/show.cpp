@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/cli/options.h"
@@ -22,7 +22,7 @@ std::string heading(const trace::Recording& recording) {
   std::vector<std::string> words;
   std::ranges::transform(recording.command, std::back_inserter(words), shell_quote);
   add("directory", {recording.directory});
-  if (!words.empty()) add("workload", {join(words, " ")});
+  if (!words.empty()) add("workload", {fmt::to_string(fmt::join(words, " "))});
   add("ignored", recording.ignored);
   add("fault", recording.faults);
   add("limit", recording.limits);
@@ -41,7 +41,7 @@ std::string remarks(const trace::Trace& trace, trace::EventId id, std::string_vi
     parts.push_back(fmt::format("began before call {}", index_of(sync->began) + 1));
   }
   if (!trace.sites[event.site].source.empty()) parts.push_back(trace.sites[event.site].source);
-  return parts.empty() ? "" : "  [" + join(parts, ", ") + "]";
+  return parts.empty() ? "" : fmt::format("  [{}]", fmt::join(parts, ", "));
 }
 
 int show(const trace::Trace& trace) {

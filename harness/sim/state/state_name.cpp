@@ -1,5 +1,7 @@
 #include "walcrash/sim/state/state_name.h"
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 
@@ -51,8 +53,8 @@ std::string StateName::text() const {
     edits.push_back(fmt::format("+{}.{}", after, index_of(inode)));
   }
   for (const EventId id : variant.dropped) edits.push_back(fmt::format("-{}", index_of(id)));
-  return fmt::format("{}:{}.{}:{}{}{}", variant.sector, events, moment, join(losses, ","),
-                     edits.empty() ? "" : ":", join(edits, ","));
+  return fmt::format("{}:{}.{}:{}{}{}", variant.sector, events, moment, fmt::join(losses, ","),
+                     edits.empty() ? "" : ":", fmt::join(edits, ","));
 }
 
 }  // namespace walcrash::sim

@@ -4,6 +4,8 @@
 #include <array>
 #include <type_traits>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/wal/log/format.h"
@@ -71,7 +73,7 @@ const Key& find_key(std::string_view name) {
     names.emplace_back(known.name);
   }
   fail("unknown key '{}' (did you mean {}?); the keys are {}", name, nearest(name, names),
-       join(names, ", "));
+       fmt::join(names, ", "));
 }
 
 std::uint64_t parse_value(const Key& key, std::string_view value) {
@@ -86,7 +88,7 @@ std::uint64_t parse_value(const Key& key, std::string_view value) {
   const auto found = std::ranges::find(words, value);
   if (found == words.end()) {
     fail("unknown value '{}' for {} (did you mean {}?); the values are {}", value, key.name,
-         nearest(value, words), join(words, ", "));
+         nearest(value, words), fmt::join(words, ", "));
   }
   return found - words.begin();
 }
@@ -128,7 +130,8 @@ std::vector<std::string> assignments(const Strategy& strategy) {
 }
 
 std::string text(const Strategy& strategy) {
-  return strategy == Strategy{} ? "defaults" : join(assignments(strategy), " ");
+  return strategy == Strategy{} ? "defaults"
+                                : fmt::to_string(fmt::join(assignments(strategy), " "));
 }
 
 std::string key_summary() {
@@ -141,9 +144,9 @@ std::string key_summary() {
     } else {
       std::swap(words.front(), words[known.get({})]);
     }
-    lines.push_back(fmt::format("{}={}", known.name, join(words, "|")));
+    lines.push_back(fmt::format("{}={}", known.name, fmt::join(words, "|")));
   }
-  return join(lines, "\n");
+  return fmt::to_string(fmt::join(lines, "\n"));
 }
 
 std::vector<Bug> all_bugs() {

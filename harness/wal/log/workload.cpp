@@ -4,6 +4,8 @@
 #include <array>
 #include <limits>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
@@ -63,7 +65,7 @@ Step parse_step(std::string_view word) {
   if (known == kKinds.end()) {
     const std::vector<std::string> names(kKinds.begin(), kKinds.end());
     fail("unknown step (did you mean {}?); the steps are {}", nearest(fields[0], names),
-         join(names, ", "));
+         fmt::join(names, ", "));
   }
   Step step{.kind = static_cast<Kind>(known - kKinds.begin())};
   const std::size_t most_parts = has_size(step.kind) || finishes(step.kind) ? 2 : 1;
@@ -114,7 +116,7 @@ std::string text(const Workload& workload) {
         fmt::format("@{}-{}", step.placement.edge == Placement::Edge::kPage ? "page" : "segment",
                     step.placement.before);
   }
-  return join(words, " ");
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 std::vector<Planned> plan_records(const Workload& workload) {
@@ -157,7 +159,7 @@ Schedule parse_schedule(std::string_view text) {
 std::string text(const Schedule& schedule) {
   std::vector<std::string> numbers;
   for (const std::uint32_t point : schedule) numbers.push_back(std::to_string(point));
-  return numbers.empty() ? "none" : join(numbers, ",");
+  return numbers.empty() ? "none" : fmt::to_string(fmt::join(numbers, ","));
 }
 
 }  // namespace walcrash::wal

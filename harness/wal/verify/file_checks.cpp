@@ -1,6 +1,7 @@
 #include "walcrash/wal/verify/file_checks.h"
 
-#include "walcrash/base/text.h"
+#include <fmt/ranges.h>
+
 #include "walcrash/wal/log/database.h"
 #include "walcrash/wal/log/segments.h"
 
@@ -40,7 +41,7 @@ Complaint check_one_name(sim::Fs& fs, const Names& names) {
     found = found || links == 1;
   }
   if (found) return std::nullopt;
-  return "a recycled file is under none of its names: " + join(names, ", ");
+  return fmt::format("a recycled file is under none of its names: {}", fmt::join(names, ", "));
 }
 
 Complaint check_needed(sim::Fs& fs, const Strategy& strategy) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/wal/verify/campaign.h"
@@ -124,7 +126,7 @@ std::string command_line(const Request& request, const Schedule& schedule, std::
   if (request.search.sector) words.push_back(fmt::format("--sector {}", *request.search.sector));
   if (request.search.cover != result::Rung::kAll)
     words.push_back(fmt::format("--cover {}", rung_name(request.search.cover)));
-  return join(words, " ");
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 }  // namespace walcrash::wal
