@@ -1,26 +1,21 @@
 #include "walcrash/base/scratch.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <memory>
-#include <vector>
 
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 
 namespace walcrash {
 namespace {
 
 std::string scratch_pattern(std::string_view purpose, std::string parent) {
-  if (parent.empty()) {
-    const char* variable = std::getenv("TMPDIR");
-    parent = variable != nullptr && *variable != '\0' ? variable : "/tmp";
-  }
+  if (parent.empty()) parent = temporary_directory();
   boost::system::error_code error;
   const auto real = boost::filesystem::canonical(parent, error);
   if (error) fail("cannot use {} for scratch files: {}; set TMPDIR", parent, error.message());
@@ -34,16 +29,14 @@ bool remove_at(int parent, const char* name) {
   if (::unlinkat(parent, name, AT_REMOVEDIR) == 0) return true;
   if (errno == EBUSY) return false;  // a mount point: what lies below it is not ours
   ::fchmodat(parent, name, 0700, 0);
-  const int fd = ::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0) return false;
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::fdopendir(fd), &::closedir);
-  if (!directory) return false;
-  std::vector<std::string> children;
-  while (const dirent* entry = ::readdir(directory.get())) {
-    const std::string_view child = static_cast<const char*>(entry->d_name);
-    if (child != "." && child != "..") children.emplace_back(child);
+  const Fd directory(::openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  try {
+    for (const std::string& child : list_directory(directory.get(), ".", name)) {
+      remove_at(directory.get(), child.c_str());
+    }
+  } catch (const Error&) {
+    return false;
   }
-  for (const std::string& child : children) remove_at(fd, child.c_str());
   return ::unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 

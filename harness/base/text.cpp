@@ -7,6 +7,7 @@
 #include <charconv>
 #include <numeric>
 
+#include <boost/filesystem/path.hpp>
 #include <fmt/core.h>
 
 namespace walcrash {
@@ -143,8 +144,9 @@ std::string nearest(std::string_view word, std::span<const std::string> choices)
 }
 
 bool glob_matches(const std::string& glob, const std::string& path) {
-  const char* base = path.c_str() + (path.rfind('/') + 1);
-  return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0 || ::fnmatch(glob.c_str(), base, 0) == 0;
+  const boost::filesystem::path base = boost::filesystem::path(path).filename();
+  return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0 ||
+         ::fnmatch(glob.c_str(), base.c_str(), 0) == 0;
 }
 
 std::string literal_glob(std::string_view path) {

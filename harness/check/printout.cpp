@@ -1,5 +1,6 @@
 #include "walcrash/check/printout.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "walcrash/base/hash.h"
@@ -10,15 +11,6 @@ namespace {
 // Longer than any path, so that no path is digested before it is complete.
 constexpr std::size_t kBlock = 32768;
 constexpr std::size_t kExcerptHalf = 4096;
-
-std::string replace_all(std::string_view text, std::string_view old, std::string_view with) {
-  std::string replaced;
-  for (auto at = text.find(old); at != std::string_view::npos; at = text.find(old)) {
-    replaced.append(text.substr(0, at)).append(with);
-    text.remove_prefix(at + old.size());
-  }
-  return replaced.append(text);
-}
 
 }  // namespace
 
@@ -32,7 +24,7 @@ void Printout::finish() {
 }
 
 void Printout::digest(std::size_t keep) {
-  pending_ = replace_all(pending_, scratch_path_, "<scratch>");
+  boost::replace_all(pending_, scratch_path_, "<scratch>");
   std::string_view rest = pending_;
   for (; rest.size() >= keep + kBlock; rest.remove_prefix(kBlock)) {
     if (digested_ == 0) head_ = rest.substr(0, kExcerptHalf);

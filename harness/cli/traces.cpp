@@ -10,9 +10,9 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
-#include "walcrash/scenario/placement.h"
 #include "walcrash/trace/file.h"
 
 namespace walcrash::cli {
@@ -34,12 +34,12 @@ fs::path make_cache_folder(const std::string& directory_under_test) {
   if (cache.empty() && path_in("HOME").empty()) fail("neither XDG_CACHE_HOME nor HOME is set");
   if (cache.empty()) cache = path_in("HOME") / ".cache";
   const fs::path folder = cache / "walcrash";
-  if (scenario::lies_under(directory_under_test, folder.string())) {
+  if (lies_under(directory_under_test, folder.string())) {
     fail("{} lies under the directory under test", folder.string());
   }
   // A TMPDIR of the user's own is one that is to be left empty.
   const std::string scratch = path_in("TMPDIR").string();
-  if (!scenario::lies_under(scratch, "/tmp") && scenario::lies_under(scratch, folder.string())) {
+  if (!lies_under(scratch, "/tmp") && lies_under(scratch, folder.string())) {
     fail("{} lies under TMPDIR", folder.string());
   }
   boost::system::error_code ignored;
@@ -52,15 +52,13 @@ fs::path make_cache_folder(const std::string& directory_under_test) {
 
 void keep_newest(const fs::path& folder, std::size_t count) {
   std::vector<std::tuple<std::int64_t, std::int64_t, fs::path>> traces;
-  boost::system::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  for (const std::string& name : list_directory(folder.string())) {
     struct stat status{};
-    if (entry->path().string().ends_with(kExtension) &&
-        ::stat(entry->path().c_str(), &status) == 0) {
-      traces.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, entry->path());
+    if (name.ends_with(kExtension) && ::stat((folder / name).c_str(), &status) == 0) {
+      traces.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, folder / name);
     }
   }
+  boost::system::error_code error;
   std::ranges::sort(traces, std::greater{});
   for (std::size_t i = count; i < traces.size(); ++i) fs::remove(std::get<2>(traces[i]), error);
 }
@@ -91,7 +89,7 @@ void add_replay_commands(result::Result& result, const std::string& trace_path,
   if (result.violations.empty()) return;
   const std::string trace = fs::absolute(trace_path).string();
   const std::string model = model_argument(result.model, settings.models);
-  const bool in_the_way = scenario::lies_under(settings.recording.directory, ".");
+  const bool in_the_way = lies_under(settings.recording.directory, ".");
   for (result::Finding& finding : result.violations) {
     const std::uint64_t tag = hash_bytes(trace + model + finding.state) >> 40U;
     finding.replay = fmt::format("walcrash replay {} --model {} --state {} {}crash-{:06x}",

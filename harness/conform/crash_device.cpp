@@ -1,16 +1,14 @@
 #include "walcrash/conform/crash_device.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <map>
 
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/process.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
@@ -26,36 +24,17 @@ class Damage : public Error {
   using Error::Error;
 };
 
-std::optional<std::string> find_program(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  const std::string folders = std::string(path != nullptr ? path : "") + ":/usr/sbin:/sbin";
-  for (const std::string_view folder : split(folders, ':')) {
-    std::string program = litmus::path_in(folder, name);
-    if (!folder.empty() && ::access(program.c_str(), X_OK) == 0) return program;
-  }
-  return std::nullopt;
+// An ordinary user's PATH lacks the folders in which mkfs lies.
+std::optional<std::string> find_tool(const std::string& name) {
+  const auto found = find_program(name);
+  return found ? found : find_program(name, std::vector<std::string>{"PATH=/usr/sbin:/sbin"});
 }
 
 void make_filesystem(std::vector<std::string> command, const std::string& device) {
-  const std::string program = find_program(command[0]).value_or(command[0]);
+  command[0] = find_tool(command[0]).value_or(command[0]);
   command.push_back(device);
-  std::vector<char*> argv(command.size() + 1);
-  std::ranges::transform(command, argv.begin(), [](std::string& word) { return word.data(); });
-
   const Fd output = scratch_file();
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
-  pid_t process = 0;
-  const int error =
-      ::posix_spawn(&process, program.c_str(), &actions, nullptr, argv.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot run {}: {}", program, errno_text(error));
-
-  int status = 0;
-  while (::waitpid(process, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for(start_process(command, output.get()));
   throw_if_interrupted();
   if (status == 0) return;
   std::string said(2000, '\0');
@@ -95,7 +74,7 @@ std::vector<std::string> missing_for(const litmus::Filesystem& filesystem) {
     if (Fd(::open(path, O_RDWR | O_CLOEXEC))) continue;
     missing.push_back(fmt::format("{} ({}: {})", what, path, errno_text(errno)));
   }
-  if (!find_program(filesystem.mkfs[0])) missing.push_back("the program " + filesystem.mkfs[0]);
+  if (!find_tool(filesystem.mkfs[0])) missing.push_back("the program " + filesystem.mkfs[0]);
   return missing;
 }
 

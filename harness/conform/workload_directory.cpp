@@ -1,6 +1,5 @@
 #include "walcrash/conform/workload_directory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
@@ -9,9 +8,9 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <memory>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/sim/view.h"
 
 namespace walcrash::conform {
@@ -95,24 +94,9 @@ void perform_in(const Fd& directory, const litmus::Op& op) {
   if (call(directory, op) != 0) fail_errno("'{}' failed", litmus::op_text(op));
 }
 
-std::vector<std::string> names_in(const Fd& directory, const std::string& path) {
-  const auto close = [](DIR* stream) { ::closedir(stream); };
-  const std::unique_ptr<DIR, decltype(close)> stream(::fdopendir(::dup(directory.get())));
-  if (!stream) fail_errno("cannot list {}/", path);
-  std::vector<std::string> names;
-  while (true) {
-    errno = 0;
-    const dirent* entry = ::readdir(stream.get());
-    if (entry == nullptr && errno != 0) fail_errno("cannot list {}/", path);
-    if (entry == nullptr) return names;
-    const std::string name = static_cast<const char*>(entry->d_name);
-    if (name != "." && name != "..") names.push_back(name);
-  }
-}
-
 void read_directory(const Fd& directory, const std::string& path, litmus::Snapshot& tree) {
   if (path.size() > kMaxStagedPath) fail("the directories have no bottom");
-  for (const std::string& name : names_in(directory, path)) {
+  for (const std::string& name : list_directory(directory.get(), ".", path + "/")) {
     const std::string child_path = litmus::path_in(path, name);
     const Fd child = open_in(directory, name, O_RDONLY | O_NOATIME | O_NONBLOCK);
     struct stat status{};

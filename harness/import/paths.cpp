@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
 
 namespace walcrash::import {
@@ -10,11 +11,6 @@ namespace {
 
 constexpr int kMaxLinks = 40;
 constexpr std::size_t kMaxPath = 4096;
-
-bool is_under(std::string_view path, std::string_view top) {
-  return path.starts_with(top) &&
-         (top == "/" || path.size() == top.size() || path[top.size()] == '/');
-}
 
 std::string without_last(const std::string& path) {
   return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
@@ -50,7 +46,7 @@ bool Paths::is_ignored(const std::string& relative) const {
 }
 
 bool Paths::is_inside(const std::string& path) const {
-  if (!is_under(path, root_)) return false;
+  if (!path_starts_with(path, root_)) return false;
   for (std::string rest = path; !ignore_.empty() && rest.size() > root_.size();
        rest = without_last(rest)) {
     if (is_ignored(rest.substr(root_.size() + 1))) return false;
@@ -59,7 +55,7 @@ bool Paths::is_inside(const std::string& path) const {
 }
 
 bool Paths::holds_root(const std::string& path) const {
-  return !path.empty() && is_under(root_, path);
+  return !path.empty() && path_starts_with(root_, path);
 }
 
 std::string Paths::absolute(trace::InodeId inode) const {
@@ -164,9 +160,10 @@ void Paths::report_outward_links() {
     if (directory_.type(inode) != trace::FileType::kSymlink) continue;
     const std::string link = absolute(inode);
     const std::string target = lexical_path(without_last(link), trace.inodes[inode].target);
-    if (!is_inside(link) || is_under(target, root_) || holds_root(target) || target == "/dev/null")
+    if (!is_inside(link) || path_starts_with(target, root_) || holds_root(target) ||
+        target == "/dev/null")
       continue;
-    const auto is_there = [&](const std::string& path) { return is_under(path, target); };
+    const auto is_there = [&](const std::string& path) { return path_starts_with(path, target); };
     if (std::ranges::any_of(changed_outside_, is_there) ||
         std::ranges::any_of(opened_to_write_, is_there)) {
       trace.recording.note_changed_outside(directory_.tree().path(inode), target);
@@ -182,7 +179,7 @@ void Paths::learn_link(std::string apparent, std::string real) {
     real = without_last(real);
   }
   const auto earlier = changed_outside_.lower_bound(apparent + "/");
-  if (earlier != changed_outside_.end() && is_under(*earlier, apparent)) {
+  if (earlier != changed_outside_.end() && path_starts_with(*earlier, apparent)) {
     fail(
         "{} turns out to lead to {}, so an earlier change to {} was missed; give the program the "
         "directory's real path",

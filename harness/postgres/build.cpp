@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <cstring>
 #include <vector>
 
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/process.h"
 #include "walcrash/base/text.h"
 
 namespace walcrash::postgres {
@@ -30,15 +30,6 @@ bool is_there(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-std::optional<fs::path> server_on_path() {
-  const char* path = std::getenv("PATH");
-  for (const std::string_view folder : split(path == nullptr ? "" : path, ':')) {
-    const fs::path server = fs::path(std::string(folder)) / "postgres";
-    if (!folder.empty() && is_there(server)) return fs::canonical(server);
-  }
-  return std::nullopt;
-}
-
 std::optional<fs::path> newest_server() {
   glob_t found{};
   ::glob(kUsualPlaces, GLOB_BRACE, nullptr, &found);
@@ -55,8 +46,8 @@ fs::path bin_folder(const std::string& asked) {
     const fs::path below = fs::path(asked) / "bin";
     return is_there(below / "postgres") ? below : fs::path(asked);
   }
-  std::optional<fs::path> server = server_on_path();
-  if (!server) server = newest_server();
+  if (const auto on_path = find_program("postgres")) return fs::canonical(*on_path).parent_path();
+  const std::optional<fs::path> server = newest_server();
   if (!server) {
     fail(
         "cannot find PostgreSQL's server; install it (on Debian: apt-get install postgresql), or "

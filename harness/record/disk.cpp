@@ -1,6 +1,5 @@
 #include "walcrash/record/disk.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -61,24 +60,6 @@ struct stat status_now(const tracer::Handle& file) {
 
 trace::Permissions permissions_of(const struct stat& status) {
   return {status.st_mode & ALLPERMS, status.st_uid, status.st_gid};
-}
-
-std::vector<std::string> list_directory(const tracer::Handle& directory, std::string_view what) {
-  const Fd fd = open_for_reading(directory);
-  if (!fd) fail_errno("cannot list {}", what);
-  std::vector<std::string> names;
-  alignas(dirent64) std::array<char, 16384> buffer{};
-  while (const ssize_t count = ::getdents64(fd.get(), buffer.data(), buffer.size())) {
-    if (count < 0 && errno != EINTR) fail_errno("cannot list {}", what);
-    for (ssize_t at = 0; at < count;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
-      at += entry->d_reclen;
-    }
-  }
-  std::ranges::sort(names);
-  return names;
 }
 
 std::string child_path(std::string_view directory, std::string_view name) {

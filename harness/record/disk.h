@@ -17,8 +17,6 @@ Fd open_for_reading(const tracer::Handle& file);
 struct stat status_now(const tracer::Handle& file);
 trace::Permissions permissions_of(const struct stat& status);
 
-// Sorted, without "." and "..".
-std::vector<std::string> list_directory(const tracer::Handle& directory, std::string_view what);
 // "a" and "b" give "a/b"; "." and "b" give "b".
 std::string child_path(std::string_view directory, std::string_view name);
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/record/disk.h"
 #include "walcrash/record/held_call.h"
 
@@ -85,7 +86,7 @@ void keep_ignored(HeldCall& call, const tracer::Handle& moved, const std::string
                   const std::string& to) {
   const Journal& journal = call.journal();
   if (!moved || !S_ISDIR(moved.status.st_mode) || journal.trace().recording.ignored.empty()) return;
-  for (const std::string& name : list_directory(moved, to)) {
+  for (const std::string& name : list_directory(AT_FDCWD, moved.link(), to)) {
     const std::string before = child_path(from, name);
     const std::string after = child_path(to, name);
     if (journal.ignores(before) != journal.ignores(after)) {

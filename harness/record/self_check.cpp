@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/record/disk.h"
 #include "walcrash/record/journal.h"
 
@@ -51,7 +52,7 @@ class Comparison {
   void compare_entries(InodeId inode, const tracer::Handle& directory, const std::string& path) {
     if (!open_or_warn(directory, path)) return;
     const trace::Names& names = journal_.trace().names;
-    const std::vector<std::string> real = list_directory(directory, path);
+    const std::vector<std::string> real = list_directory(AT_FDCWD, directory.link(), path);
     for (const auto& [name, child] : tree_.node(inode).entries) {
       const std::string below = child_path(path, names[name]);
       if (!std::ranges::binary_search(real, names[name]) && !journal_.ignores(below)) {

@@ -9,6 +9,7 @@
 #include <climits>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/disk.h"
@@ -33,7 +34,7 @@ class Scanner {
 
   void add_entries(InodeId id, const tracer::Handle& directory, const std::string& path,
                    bool ignored) {
-    for (const std::string& name : list_directory(directory, shown(path))) {
+    for (const std::string& name : list_directory(AT_FDCWD, directory.link(), shown(path))) {
       throw_if_interrupted();
       const std::string below = child_path(path, name);
       const tracer::Handle file = tracer::Handle::open(directory.fd.get(), name, false);

@@ -6,10 +6,7 @@
 
 namespace walcrash::scenario {
 
-// Whether `path`, which need not exist, is `directory` or lies under it, by whatever links.
-bool lies_under(const std::string& directory, const std::string& path);
-
-// Throws an Error that names `what` if it does.
+// Throws an Error that names `what` if `path`, which need not exist, lies under `directory`.
 void require_outside(const std::string& directory, const std::string& path, std::string_view what);
 
 // Throws Error unless `directory` exists, and scratch files can be made outside it.

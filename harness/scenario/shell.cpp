@@ -1,7 +1,5 @@
 #include "walcrash/scenario/shell.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,9 +7,9 @@
 #include <algorithm>
 #include <csignal>
 #include <thread>
-#include <vector>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/process.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/text.h"
 
@@ -22,45 +20,13 @@ constexpr std::chrono::milliseconds kPollInterval{3};
 constexpr double kGraceSeconds = 10;
 constexpr std::uint64_t kTailBytes = 2000;
 
-pid_t spawn(std::vector<std::string> words, const std::string& directory, int output) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
-
-  sigset_t ignored_here;
-  ::sigemptyset(&ignored_here);
-  ::sigaddset(&ignored_here, SIGPIPE);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, argv[0], &actions, &attributes, argv.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot start sh in {}: {}", directory, errno_text(error));
-  return pid;
-}
-
 }  // namespace
 
 Shell::Shell(std::string what, const std::string& command, const std::string& directory,
              std::span<const std::string> environment)
-    : what_(std::move(what)), output_(scratch_file()) {
-  std::vector<std::string> words{"/usr/bin/env"};
-  words.insert(words.end(), environment.begin(), environment.end());
-  words.insert(words.end(), {"/bin/sh", "-c", command});
-  pid_ = spawn(std::move(words), directory, output_.get());
-}
+    : what_(std::move(what)),
+      output_(scratch_file()),
+      pid_(start_process({"/bin/sh", "-c", command}, output_.get(), directory, environment)) {}
 
 Shell::~Shell() {
   ::kill(-pid_, SIGTERM);

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
-#include "walcrash/base/text.h"
+#include "walcrash/base/process.h"
 #include "walcrash/tracer/machine.h"
 
 namespace walcrash::tracer {
@@ -102,59 +101,12 @@ WALCRASH_BARE int child(void* argument) {
   return give_up(plan, Step::kExecute, result);
 }
 
-std::vector<std::string> merged_environment(const Launch& launch) {
-  std::vector<std::string> out;
-  for (char** entry = environ; *entry != nullptr; ++entry) out.emplace_back(*entry);
-  for (const std::string& entry : launch.environment) {
-    const std::string prefix = entry.substr(0, entry.find('=')) + "=";
-    std::erase_if(out, [&](const std::string& old) { return old.starts_with(prefix); });
-    out.push_back(entry);
-  }
-  return out;
-}
-
-std::string find_program(const Launch& launch, const std::vector<std::string>& environment) {
-  const std::string& name = launch.command.front();
-  if (name.find('/') != std::string::npos) return name;
-  std::string_view path = "/usr/local/bin:/usr/bin:/bin";
-  for (const std::string_view entry : environment) {
-    if (entry.starts_with("PATH=")) path = entry.substr(5);
-  }
-  for (const std::string_view folder : split(path, ':')) {
-    std::string candidate = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
-    const bool from_here = candidate.starts_with('/') || launch.working_directory.empty();
-    const std::string ours = from_here ? candidate : launch.working_directory + "/" + candidate;
-    struct stat status{};
-    if (::stat(ours.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        ::access(ours.c_str(), X_OK) == 0) {
-      return candidate;
-    }
-  }
-  fail("cannot run {}: it is not on PATH. Give its path, as in ./{}", name, name);
-}
-
-std::vector<char*> pointers(std::vector<std::string>& strings) {
-  std::vector<char*> out;
-  out.reserve(strings.size() + 1);
-  for (std::string& text : strings) out.push_back(text.data());
-  out.push_back(nullptr);
-  return out;
-}
-
 // A copy that the child's dup3 of another descriptor cannot close.
 Fd above_stdio(int fd) {
   Fd copy(fd == Launch::kNull ? -1 : ::fcntl(fd, F_DUPFD_CLOEXEC, 3));
   if (!copy) copy = Fd(::fcntl(open_file("/dev/null", O_RDWR).get(), F_DUPFD_CLOEXEC, 3));
   if (!copy) fail_errno("cannot duplicate a descriptor");
   return copy;
-}
-
-int wait_for(pid_t pid) {
-  int status = 0;
-  while (::waitpid(pid, &status, __WALL) < 0) {
-    if (errno != EINTR) fail_errno("cannot wait for process {}", pid);
-  }
-  return status;
 }
 
 pid_t start(Plan& plan, char* stack) {
@@ -196,16 +148,18 @@ bool run_to_exec(pid_t pid) {
 
 pid_t spawn_traced(const Launch& launch, const Filter& filter) {
   if (launch.command.empty()) fail("there is no command to run");
-  std::vector<std::string> environment = merged_environment(launch);
-  const std::string program = find_program(launch, environment);
+  const std::string& name = launch.command.front();
+  const auto program = find_program(name, launch.environment, launch.working_directory);
+  if (!program) fail("cannot run {}: it is not on PATH. Give its path, as in ./{}", name, name);
+  std::vector<std::string> environment = environment_with(launch.environment);
   std::vector<std::string> words = launch.command;
   words.insert(words.begin(), "/bin/sh");
-  std::vector<char*> word_pointers = pointers(words);
-  std::vector<char*> environment_pointers = pointers(environment);
+  std::vector<char*> word_pointers = c_strings(words);
+  std::vector<char*> environment_pointers = c_strings(environment);
   const std::array stdio{above_stdio(launch.stdio[0]), above_stdio(launch.stdio[1]),
                          above_stdio(launch.stdio[2])};
   Plan plan{
-      .program = program.c_str(),
+      .program = program->c_str(),
       .arguments = word_pointers.data(),
       .environment = environment_pointers.data(),
       .directory = launch.working_directory.empty() ? nullptr : launch.working_directory.c_str(),
@@ -218,7 +172,7 @@ pid_t spawn_traced(const Launch& launch, const Filter& filter) {
   const auto stack = std::make_unique_for_overwrite<char[]>(kStackSize);
 
   const pid_t pid = start(plan, stack.get());
-  if (!run_to_exec(pid)) explain(plan, launch.command.front());
+  if (!run_to_exec(pid)) explain(plan, name);
   return pid;
 }
 

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <sys/wait.h>
+
 #include <algorithm>
 
 #include "support/catch.h"
@@ -6,12 +9,40 @@
 #include "walcrash/base/file.h"
 #include "walcrash/base/hash.h"
 #include "walcrash/base/parallel.h"
+#include "walcrash/base/paths.h"
+#include "walcrash/base/process.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
 
 namespace walcrash {
 
 using test::Has;
+
+TEST_CASE("a path lies under a folder by whole names, or by links") {
+  CHECK(path_starts_with("/a/b", "/a"));
+  CHECK(path_starts_with("/a", "/a"));
+  CHECK(path_starts_with("/a", "/"));
+  CHECK_FALSE(path_starts_with("/ab", "/a"));
+  const test::Sandbox box;
+  box.must("mkdir -p d/below dd; ln -s d/below in; ln -s ../dd d/out");
+  CHECK(lies_under(box.path("d"), box.path("in/not/there")));
+  CHECK_FALSE(lies_under(box.path("d"), box.path("d/out/f")));
+  CHECK(list_directory(box.path()) == std::vector<std::string>{"d", "dd", "in"});
+  CHECK_THROWS_WITH(list_directory(box.path("none")), Has("cannot list") && Has("none"));
+}
+
+TEST_CASE("a program is found as execvp would find it, and started with its settings") {
+  const test::Sandbox box;
+  box.must(
+      "mkdir -p a/p b c; touch b/p; echo '#!/bin/sh\necho $X $PWD; exit 3' > c/p; chmod +x c/p");
+  const std::vector<std::string> settings{"PATH=a:b:c", "X=1", "X=2"};
+  CHECK(find_program("p", settings, box.path()) == "c/p");
+  CHECK_FALSE(find_program("q", settings, box.path()));
+  const Fd output = open_file(box.path("out"), O_WRONLY | O_CREAT);
+  const int status = wait_for(start_process({"c/p"}, output.get(), box.path(), settings));
+  CHECK(WEXITSTATUS(status) == 3);
+  CHECK(read_file(box.path("out")) == "2 " + box.must("pwd"));
+}
 
 TEST_CASE("an output file appears whole or not at all") {
   const test::Sandbox box;

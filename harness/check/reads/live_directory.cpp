@@ -6,19 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include <boost/filesystem/operations.hpp>
-
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 
 namespace walcrash::check {
-namespace {
-
-std::string variable(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
-}  // namespace
 
 LiveDirectory::LiveDirectory(std::string path, const std::vector<std::string>& annexes)
     : path_(std::move(path)), handle_(tracer::Handle::open(AT_FDCWD, path_, true)) {
@@ -39,30 +30,21 @@ bool LiveDirectory::would_hold(const std::string& path) const {
 }
 
 std::string LiveDirectory::scratch_parent() const {
-  std::string usual = variable("TMPDIR", "/tmp");
-  if (!holds(usual)) return usual;
+  std::string usual = temporary_directory();
+  if (!lies_under(path_, usual)) return usual;
   for (const char* other : {"/tmp", "/var/tmp", "/dev/shm"}) {
-    if (::access(other, W_OK) == 0 && !holds(other)) return other;
+    if (::access(other, W_OK) == 0 && !lies_under(path_, other)) return other;
   }
   fail("there is no room for crash states outside {}; set TMPDIR", path_);
 }
 
 std::vector<std::string> LiveDirectory::diversions() const {
   std::vector<std::string> settings;
-  if (holds(variable("TMPDIR", "/tmp"))) settings.push_back("TMPDIR=" + scratch_parent());
+  if (lies_under(path_, temporary_directory())) settings.push_back("TMPDIR=" + scratch_parent());
   // Shells look at it when they start.
-  if (holds(variable("OLDPWD", "/"))) settings.emplace_back("OLDPWD=/");
+  const char* previous = std::getenv("OLDPWD");
+  if (previous != nullptr && lies_under(path_, previous)) settings.emplace_back("OLDPWD=/");
   return settings;
-}
-
-bool LiveDirectory::holds(const std::string& path) const {
-  boost::system::error_code error;
-  for (auto above = boost::filesystem::canonical(path, error); !above.empty();
-       above = above.parent_path()) {
-    struct stat status{};
-    if (::stat(above.c_str(), &status) == 0 && is(status)) return true;
-  }
-  return false;
 }
 
 }  // namespace walcrash::check

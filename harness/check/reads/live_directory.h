@@ -29,8 +29,6 @@ class LiveDirectory {
   std::vector<std::string> diversions() const;
 
  private:
-  bool holds(const std::string& path) const;
-
   std::string path_;
   tracer::Handle handle_;  // keeps the id from being given to another file
   std::optional<tracer::FileId> id_;

@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 
 namespace walcrash::check {
 namespace {
@@ -126,7 +127,7 @@ Opened Locator::opened(const StoppedCall& call, int fd) const {
 }
 
 bool Locator::is_inside(const std::string& link) const {
-  return (link_target(link) + "/").starts_with(workspace_->state_path() + "/");
+  return path_starts_with(link_target(link), workspace_->state_path());
 }
 
 void Locator::refuse(const StoppedCall& call, const std::string& path, bool by_link) const {

@@ -29,7 +29,10 @@ void ReadTracker::read_size(InodeId file) {
 void ReadTracker::read(InodeId file, Range range) {
   if (!is(file, FileType::kFile)) return;
   inodes_read_.insert(file);
-  for (const Range part : own_[file].missing_from(range)) state_->touch(file, part);
+  const Interval wanted = interval_of(range);
+  for (const Interval part : RangeSet(wanted) - (own_[file] & wanted)) {
+    state_->touch(file, range_of(part));
+  }
 }
 
 // Even a block that the checker has cut is a hole or not by the bytes that it had.
@@ -58,12 +61,12 @@ void ReadTracker::may_change(InodeId inode) {
 }
 
 void ReadTracker::may_write(InodeId file, Range bytes) {
-  damage_->inodes[file].add(bytes);
+  damage_->inodes[file].add(interval_of(bytes));
 }
 
 void ReadTracker::wrote(InodeId file, Range range) {
   may_write(file, range);
-  own_[file].add(range);
+  own_[file].add(interval_of(range));
 }
 
 void ReadTracker::truncated(InodeId file, std::uint64_t size) {

@@ -1,6 +1,5 @@
 #include "walcrash/check/state/disk_tree.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <functional>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/check/state/file_writer.h"
 
@@ -50,19 +50,6 @@ int create(int directory, const char* name, const trace::Inode& inode) {
 }
 
 }  // namespace
-
-std::vector<std::string> list_names(int directory) {
-  const int fd = require(::openat(directory, ".", O_RDONLY | O_CLOEXEC), "list", "a directory");
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::fdopendir(fd), &::closedir);
-  if (!stream) fail_errno("cannot list a directory in a crash state");
-  std::vector<std::string> names;
-  while (const dirent* entry = ::readdir(stream.get())) {
-    const std::string_view name = static_cast<const char*>(entry->d_name);
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  std::ranges::sort(names);
-  return names;
-}
 
 DiskTree::DiskTree(std::string root, std::string attic, InotifyGuard* guard)
     : root_(std::move(root)),
@@ -157,7 +144,8 @@ void DiskTree::evict(int directory, const std::string& name) {
     if (::unlinkat(directory, name.c_str(), AT_REMOVEDIR) == 0) return;
     if (errno == EBUSY) require(-1, "remove the mount point", name);
     const Fd inside = open_at(directory, name, O_PATH | O_DIRECTORY);
-    for (const std::string& child : list_names(inside.get())) evict(inside.get(), child);
+    for (const std::string& child : list_directory(inside.get(), ".", name))
+      evict(inside.get(), child);
   }
   require(::unlinkat(directory, name.c_str(), is_directory ? AT_REMOVEDIR : 0), "remove", name);
 }
@@ -178,7 +166,7 @@ void DiskTree::remove_parked_directories() {
 void DiskTree::outdate(InodeId inode, Range bytes) {
   const auto found = nodes_.find(inode);
   if (found == nodes_.end() || inode == kAttic) return;
-  found->second.stale.add(bytes);
+  found->second.stale.add(interval_of(bytes));
   outdated_.insert(inode);
 }
 
@@ -202,13 +190,13 @@ void DiskTree::settle(sim::View& state, InodeId inode) {
     const std::uint64_t size = state.size(inode);
     // What is left of a block that was cut may be all zeros.
     if (size != node.size)
-      node.stale.add({std::min(node.size, size - (size > 0 ? 1 : 0)), Range::kNoEnd});
+      node.stale.add(Interval{std::min(node.size, size - (size > 0 ? 1 : 0)), Range::kNoEnd});
     if (!node.stale.empty()) {
       unlock(handle->get(), name);
       write_contents(open_at(handle->get(), name, O_WRONLY).get(), state, inode, node.stale);
     }
     node.size = size;
-    node.stale = {};
+    node.stale.clear();
   }
   write_attributes(handle->get(), name, state.permissions(inode));
 }

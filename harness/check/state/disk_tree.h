@@ -91,7 +91,4 @@ class DiskTree {
   std::map<InodeId, Handle> open_;        // directories that were used since the last `settle`
 };
 
-// Sorted, without "." and "..". `directory` may be an O_PATH descriptor.
-std::vector<std::string> list_names(int directory);
-
 }  // namespace walcrash::check

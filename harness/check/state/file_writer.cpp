@@ -120,9 +120,9 @@ void write_contents(int fd, sim::View& state, trace::InodeId file, const RangeSe
     fail_errno("cannot make a file of {} bytes in {}", size, kWhat);
   }
   RangeSet blocks;
-  for (const Range range : stale.ranges()) blocks.add(whole_blocks(range, kBlockSize));
+  for (const Interval part : stale) blocks += interval_of(whole_blocks(range_of(part), kBlockSize));
   ContentWriter writer(fd, state, file, old_size);
-  for (const Range range : blocks.ranges()) writer.write(range.within({0, size}));
+  for (const Interval part : blocks) writer.write(range_of(part).within({0, size}));
 }
 
 void write_attributes(int directory, const std::string& name, trace::Permissions permissions) {

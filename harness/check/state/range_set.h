@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <map>
-#include <vector>
+
+#include <boost/icl/interval_set.hpp>
+#include <boost/icl/right_open_interval.hpp>
 
 #include "walcrash/trace/event.h"
 
@@ -10,24 +12,29 @@ namespace walcrash::check {
 
 using trace::Range;
 
+using Interval = boost::icl::right_open_interval<std::uint64_t>;
 // A set of a file's bytes.
-class RangeSet {
- public:
-  void add(Range range);
-  bool empty() const { return ends_.empty(); }
+using RangeSet = boost::icl::interval_set<std::uint64_t, std::less, Interval>;
 
-  // Both are sorted and disjoint.
-  std::vector<Range> ranges() const;
-  std::vector<Range> missing_from(Range range) const;
+inline Interval interval_of(Range range) {
+  return {range.begin, range.end};
+}
 
- private:
-  std::map<std::uint64_t, std::uint64_t> ends_;  // by beginning; no two touch
-};
+inline Range range_of(Interval interval) {
+  return {interval.lower(), interval.upper()};
+}
 
 // `length` bytes from `offset`, as far as a file can reach.
-Range range_at(std::uint64_t offset, std::uint64_t length);
+inline Range range_at(std::uint64_t offset, std::uint64_t length) {
+  offset = std::min(offset, Range::kNoEnd);
+  return {offset, offset + std::min(length, Range::kNoEnd - offset)};
+}
 
 // The whole blocks that `range` touches.
-Range whole_blocks(Range range, std::uint64_t block_size);
+inline Range whole_blocks(Range range, std::uint64_t block_size) {
+  if (range.empty()) return range;
+  const std::uint64_t end = std::min(range.end, Range::kNoEnd) + block_size - 1;
+  return {range.begin - range.begin % block_size, std::min(end - end % block_size, Range::kNoEnd)};
+}
 
 }  // namespace walcrash::check

@@ -84,7 +84,7 @@ std::set<Place> StateDirectory::undo(const Damage& damage) {
   }
   for (const auto& [inode, bytes] : damage.inodes) {
     tree_.outdate(inode);
-    for (const Range range : bytes.ranges()) tree_.outdate(inode, range);
+    for (const Interval part : bytes) tree_.outdate(inode, range_of(part));
   }
   return emptied;
 }

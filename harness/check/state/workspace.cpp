@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/check/state/file_writer.h"
 
 namespace walcrash::check {
@@ -84,7 +85,7 @@ bool Workspace::patch(sim::View& state) {
 
 // What the last checker left beside the state would show the next one an earlier state.
 bool Workspace::clear_home() const {
-  const auto names = list_names(open_file(site_->home.path(), O_PATH).get());
+  const auto names = list_directory(site_->home.path());
   return std::ranges::all_of(names, [&](const std::string& name) {
     return name == kState || remove_tree(site_->home / name);
   });
