@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 15> kKinds{
     "mkdir",     "link", "unlink",  "rename", "move-in", "move-out",   "move-directory"};
 constexpr std::array<std::string_view, 6> kOrderScopes{"cell", "name",      "call",
                                                        "file", "directory", "filesystem"};
-constexpr std::array<std::string_view, 7> kBarrierScopes{
-    "file", "range", "directory", "both-directories", "names", "path", "filesystem"};
+constexpr std::array<std::string_view, 8> kBarrierScopes{
+    "file", "range", "directory", "both-directories", "names", "path", "new-path", "filesystem"};
 constexpr std::array<std::string_view, 7> kCalls{"fsync", "fdatasync", "O_DSYNC",        "O_SYNC",
                                                  "msync", "syncfs",    "sync_file_range"};
 constexpr std::array<std::string_view, 3> kTargets{"any", "file", "directory"};

@@ -55,7 +55,14 @@ struct Meeting {
     }
     if (sizes.back().second <= sync.range.begin) return false;
     const std::uint64_t end = std::min(sync.range.end, sizes.back().second);
-    while (sizes.size() > 1 && sizes[sizes.size() - 2].second >= end) sizes.pop_back();
+    const auto catches_up = [&](const Change& step) {
+      return step.kind == model::Kind::kGrow &&
+             std::holds_alternative<trace::Allocate>(rules.trace.events.at(step.event).action);
+    };
+    while (sizes.size() > 1 && (sizes[sizes.size() - 2].second >= end ||
+                                catches_up(rules.changes[sizes.back().first.value()]))) {
+      sizes.pop_back();
+    }
     const std::optional<std::size_t> step = sizes.back().first;
     if (step && lags(rules.changes[*step], sizes[sizes.size() - 2].second)) sizes.pop_back();
     return sizes.back().first == index;
@@ -103,19 +110,36 @@ struct Meeting {
     return last;
   }
 
-  // Only a path that stood all through the sync counts.
-  bool on_path(bool upwards) const {
+  trace::Tree names_now() const {
     trace::Tree tree(rules.trace);
     for (std::size_t i = 0; i < event; ++i) tree.apply(rules.trace.events.at(i).action);
-    for (std::vector<trace::Entry> names = tree.node(sync.inode).names; !names.empty();) {
+    return tree;
+  }
+
+  // Only a path that has stood since event `since` counts.
+  bool on_path(InodeId inode, bool upwards, std::size_t since) const {
+    const trace::Tree tree = names_now();
+    for (std::vector<trace::Entry> names = tree.node(inode).names; !names.empty();) {
       const trace::Entry entry = names.back();
       names.pop_back();
       const Change* maker = last_change(entry);
+      if (maker != nullptr && maker->event >= since) continue;
       if (maker == &change) return true;
-      if (!upwards || (maker != nullptr && maker->event >= index_of(sync.began))) continue;
+      if (!upwards) continue;
       for (const trace::Entry above : tree.node(entry.directory).names) names.push_back(above);
     }
     return false;
+  }
+
+  bool on_new_path(const Barrier& barrier) const {
+    const trace::Tree tree = names_now();
+    return std::ranges::any_of(tree.node(sync.inode).names, [&](trace::Entry entry) {
+      const Change* maker = last_change(entry);
+      return maker != nullptr && maker->event < index_of(sync.began) &&
+             barrier.forces.has(maker->kind) &&
+             (maker == &change ||
+              (change.kind == model::Kind::kMkdir && on_path(entry.directory, true, maker->event)));
+    });
   }
 
   bool in_scope(const Barrier& barrier) const {
@@ -124,8 +148,9 @@ struct Meeting {
       case Barrier::Scope::kRange: return in_range();
       case Barrier::Scope::kDirectory: return is_entry(change) && change.cell.inode == sync.inode;
       case Barrier::Scope::kBothDirectories: return both_ends_synced(barrier);
-      case Barrier::Scope::kNames: return on_path(false);
-      case Barrier::Scope::kPath: return on_path(true);
+      case Barrier::Scope::kNames: return on_path(sync.inode, false, index_of(sync.began));
+      case Barrier::Scope::kPath: return on_path(sync.inode, true, index_of(sync.began));
+      case Barrier::Scope::kNewPath: return on_new_path(barrier);
       default: return true;
     }
   }

@@ -104,6 +104,7 @@ struct Barrier {
     kBothDirectories,  // "both-directories": a move's effects, once both its ends were synced
     kNames,            // "names": the effects that gave it the names that it has
     kPath,             // "path": the effects that gave it, and each directory above it, its name
+    kNewPath,          // "new-path": as "names", and with each the earlier mkdirs above that name
     kFilesystem,       // "filesystem": all
   };
   enum class Target : std::uint8_t { kAny, kFile, kDirectory };  // `on`; left out for kAny

@@ -71,6 +71,7 @@ constexpr auto kBarrierScopes = std::to_array<Word<Barrier::Scope>>({
     {"both-directories", Barrier::Scope::kBothDirectories},
     {"names", Barrier::Scope::kNames},
     {"path", Barrier::Scope::kPath},
+    {"new-path", Barrier::Scope::kNewPath},
     {"filesystem", Barrier::Scope::kFilesystem},
 });
 
@@ -149,7 +150,8 @@ Kinds kinds_within(Barrier::Scope scope) {
       return {Kind::kMoveIn, Kind::kMoveOut, Kind::kMoveDirectory};
     case Barrier::Scope::kDirectory:
     case Barrier::Scope::kNames:
-    case Barrier::Scope::kPath: return kEntry;
+    case Barrier::Scope::kPath:
+    case Barrier::Scope::kNewPath: return kEntry;
     default: return kAny;
   }
 }

@@ -1,2 +1,2 @@
-walcrash_tests(litmus walcrash_conform)
+walcrash_tests(litmus walcrash_conform walcrash_oracle)
 add_dependencies(test_litmus walcrash)

@@ -59,6 +59,7 @@ TEST_CASE("every state of the named workloads is allowed") {
   CHECK(cases.size() == 90);
   CHECK(disagreements(cases).empty());
   CHECK(disagreements(cases, "linux").empty());
+  CHECK(disagreements(cases, "mainstream").empty());
 }
 
 TEST_CASE("every state of the random workloads is allowed", "[slow]") {
@@ -66,19 +67,14 @@ TEST_CASE("every state of the random workloads is allowed", "[slow]") {
   CHECK(cases.size() == 120);
   CHECK(disagreements(cases).empty());
   CHECK(disagreements(cases, "linux") == "mixed-1064 on ext4-writeback");
+  CHECK(disagreements(cases, "mainstream") == "mixed-1064 on ext4-writeback");
 }
 
 TEST_CASE("every state that shaped a rule is allowed by its filesystem's model") {
   const std::vector<Case> cases = observations("surprises");
   CHECK(disagreements(cases).empty());
-  // docs/conform.md lists the causes.
-  CHECK(disagreements(cases, "linux") ==
-        "dsync-below-unsynced-end on ext4, osync-below-unsynced-end on ext4, "
-        "fallocate-below-unsynced-end on ext4, rename-through-used-name on btrfs, "
-        "replace-a-passing-name on btrfs, synced-file-through-used-name on btrfs, "
-        "replace-synced-by-unsynced on btrfs, replace-a-linked-file on btrfs, "
-        "unlinked-file-returns on btrfs, exchange-of-new-directories on btrfs, "
-        "replace-uncovers-old-file on btrfs");
+  CHECK(disagreements(cases, "linux").empty());
+  CHECK(disagreements(cases, "mainstream") == "directory-made-again on ext4-fast-commit");
 }
 
 TEST_CASE("a tree is allowed only whole, and only at its moments") {

@@ -31,8 +31,8 @@ constexpr std::string_view kHazard = "hazard = 'stale-bytes'";
 TEST_CASE("every built-in model loads under its file's name") {
   const std::vector<std::string> names = builtin_names();
   CHECK(fmt::to_string(fmt::join(names, " ")) ==
-        "linux btrfs ext4 ext4-fast-commit ext4-journal ext4-writeback legacy-fdatasync posix "
-        "sequential xfs");
+        "linux btrfs ext4 ext4-fast-commit ext4-journal ext4-writeback legacy-fdatasync "
+        "mainstream posix sequential xfs");
   for (const std::string& name : names) {
     const Model model = load(name);
     CHECK(model.name == name);

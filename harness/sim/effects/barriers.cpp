@@ -68,7 +68,8 @@ void Barriers::issue(const Subject& subject) {
         if (subject.other_directory) barrier.awaiting_two.insert(subject.id);
         break;
       case Scope::kNames:
-      case Scope::kPath: break;
+      case Scope::kPath:
+      case Scope::kNewPath: break;
       case Scope::kFilesystem: await(root_of(*effects_, subject)); break;
     }
   }
@@ -91,6 +92,7 @@ void Barriers::apply(Barrier& barrier, const trace::Sync& sync, EffectId covered
   const Scope scope = barrier.rule.within;
   if (scope == Scope::kNames || scope == Scope::kPath)
     force_path(barrier.rule, sync.inode, covered);
+  if (scope == Scope::kNewPath) force_new_path(barrier.rule, sync.inode, covered);
   if (scope == Scope::kRange) force_size(barrier.rule, sync, covered);
 
   const InodeId root = effects_->trace().roots.holding(sync.inode);
@@ -119,6 +121,11 @@ void Barriers::force_size(const model::Barrier& rule, const trace::Sync& sync, E
   if (id == kNone<EffectId> || all[id].value <= sync.range.begin) return;
   const std::uint64_t end = std::min(sync.range.end, all[id].value);
   for (; id != kNone<EffectId> && all[id].forced == kNever; id = all[id].previous) {
+    // To force the steps that "lagging-size" adds to an fallocate would take states away.
+    const auto& action = effects_->trace().events[all[id].event].action;
+    if (all[id].kind == model::Kind::kGrow && std::holds_alternative<trace::Allocate>(action)) {
+      continue;
+    }
     const EffectId previous = all[id].previous;
     if ((previous == kNone<EffectId> ? effects_->cells[cell].start : all[previous].value) < end) {
       const EffectId reached = lags(id) ? previous : id;
@@ -139,15 +146,32 @@ bool Barriers::lags(EffectId size) const {
   return before % kBlockSize != 0 && step.value < write->offset + write->data.size;
 }
 
+// The effect that made a name which is there now. None for one of the starting directory.
+std::optional<EffectId> Barriers::maker_of(trace::Entry name) const {
+  const auto& entries = effects_->inodes[name.directory].entries;
+  const auto cell = entries.find(name.name);
+  if (cell == entries.end()) return std::nullopt;
+  return effects_->cells[cell->second].last;
+}
+
 void Barriers::force_path(const model::Barrier& rule, InodeId inode, EffectId covered) {
   for (const trace::Entry name : names_->node(inode).names) {
-    const auto& entries = effects_->inodes[name.directory].entries;
-    if (const auto cell = entries.find(name.name); cell != entries.end()) {
-      const EffectId id = effects_->cells[cell->second].last;
-      if (id >= covered) continue;  // the sync may never have seen this name, nor what is above it
-      if (rule.forces.has(effects_->effects[id].kind)) force(id);
+    if (const auto id = maker_of(name)) {
+      if (*id >= covered) continue;  // the sync may never have seen this name, nor what is above it
+      if (rule.forces.has(effects_->effects[*id].kind)) force(*id);
     }
     if (rule.within == Scope::kPath) force_path(rule, name.directory, covered);
+  }
+}
+
+void Barriers::force_new_path(const model::Barrier& rule, InodeId inode, EffectId covered) {
+  const model::Barrier mkdirs{.forces = rule.forces & model::Kinds{model::Kind::kMkdir},
+                              .within = Scope::kPath};
+  for (const trace::Entry name : names_->node(inode).names) {
+    const auto id = maker_of(name);
+    if (!id || *id >= covered || !rule.forces.has(effects_->effects[*id].kind)) continue;
+    force(*id);
+    force_path(mkdirs, name.directory, *id);
   }
 }
 

@@ -33,6 +33,8 @@ class Barriers {
   void apply(Barrier& barrier, const trace::Sync& sync, EffectId covered);
   void force_size(const model::Barrier& rule, const trace::Sync& sync, EffectId covered);
   bool lags(EffectId size) const;
+  std::optional<EffectId> maker_of(trace::Entry name) const;
+  void force_new_path(const model::Barrier& rule, InodeId inode, EffectId covered);
   void force_path(const model::Barrier& rule, InodeId inode, EffectId covered);
   void force(EffectId id);
 
