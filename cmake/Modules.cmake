@@ -1,17 +1,24 @@
-# walcrash_module(NAME [USES module...] [PUBLIC library...] [PRIVATE library...])
+# walcrash_module(NAME [USES module...] [WITHOUT folder] [PUBLIC library...] [PRIVATE library...])
 #
 # Makes the library walcrash_NAME from harness/NAME. Its headers are included as
 # "walcrash/NAME/x.h", through an include directory that holds that module alone: a module that is
-# not under USES, directly or not, cannot be included.
-function(walcrash_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")
-  set(source ${PROJECT_SOURCE_DIR}/harness/${name})
+# not under USES, directly or not, cannot be included. A sub-folder that WITHOUT leaves out can be
+# a module of its own: a/b makes walcrash_a_b.
+function(walcrash_module folder)
+  string(REPLACE / _ name ${folder})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "WITHOUT" "USES;PUBLIC;PRIVATE")
+  set(source ${PROJECT_SOURCE_DIR}/harness/${folder})
   set(include ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${include}/walcrash)
-  file(CREATE_LINK ${source} ${include}/walcrash/${name} SYMBOLIC)
+  if(name STREQUAL folder)
+    file(CREATE_LINK ${source} ${include}/walcrash/${name} SYMBOLIC)
+  endif()
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${source}/*.cpp ${source}/*.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(arg_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "/harness/${folder}/${arg_WITHOUT}/")
+  endif()
   add_library(walcrash_${name} STATIC ${sources})
   set_target_properties(walcrash_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(walcrash_${name} PUBLIC $<BUILD_INTERFACE:${include}>)

@@ -18,7 +18,7 @@ if(WALCRASH_FUZZ)
                                                       -fno-sanitize-coverage=trace-cmp,stack-depth)
   endforeach()
   # No target spends its time in these, and they compile far sooner so.
-  foreach(module tracer record check vet postgres conform report cli result)
+  foreach(module tracer record check vet postgres conform report report_verbs result)
     target_compile_options(walcrash_${module} PRIVATE -O0)
   endforeach()
   # For the summary's line coverage. Counts are written only where LLVM_PROFILE_FILE says.

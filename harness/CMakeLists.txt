@@ -31,7 +31,7 @@ walcrash_embed(wal corpus_files corpora/wal/matrix.txt)
 
 walcrash_module(scenario USES check explore PRIVATE Boost::filesystem)
 
-walcrash_module(vet USES scenario)
+walcrash_module(vet USES scenario PRIVATE Boost::filesystem)
 
 walcrash_module(postgres USES scenario PRIVATE Boost::filesystem)
 walcrash_embed(postgres postgres_scripts harness/postgres/scripts/*)
@@ -41,13 +41,16 @@ walcrash_embed(litmus litmus_files corpora/litmus/*.litmus)
 
 walcrash_module(conform USES litmus PRIVATE Boost::filesystem PkgConfig::fuse3)
 
-walcrash_module(report USES result PRIVATE nlohmann_json::nlohmann_json)
+walcrash_module(report USES result WITHOUT verbs PUBLIC nlohmann_json::nlohmann_json)
 walcrash_embed(report page_files harness/report/page/*)
 
-walcrash_module(cli USES vet postgres wal conform report import
-                PRIVATE Boost::filesystem CLI11::CLI11)
-set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0
-                            COMPILE_DEFINITIONS WALCRASH_VERSION="${PROJECT_VERSION}")
+# Apart from `report`, which is in the library, since it knows the types of every verb.
+walcrash_module(report/verbs USES report vet wal conform)
+
+walcrash_module(cli USES report_verbs postgres import PUBLIC CLI11::CLI11 PRIVATE Boost::filesystem)
+target_compile_definitions(walcrash_cli PRIVATE WALCRASH_VERSION="${PROJECT_VERSION}")
+# No time is spent in it, and CLI11 compiles far sooner so.
+target_compile_options(walcrash_cli PUBLIC -O0)
 
 add_executable(walcrash cli/main.cpp)
 target_link_libraries(walcrash PRIVATE walcrash_cli)

@@ -33,7 +33,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For `walcrash postgres`, and for find_package(walcrash).
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "postgresql, pkgconf, libboost-filesystem-dev, libfmt-dev, \
-libtomlplusplus-dev, libxxhash-dev, libzstd-dev")
+libtomlplusplus-dev, libxxhash-dev, libzstd-dev, nlohmann-json3-dev")
 # For `walcrash conform`.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "fuse3, e2fsprogs, xfsprogs, btrfs-progs")
 include(CPack)

@@ -14,7 +14,7 @@ set_target_properties(walcrash_api PROPERTIES OUTPUT_NAME walcrash EXPORT_NAME w
                                               LINKER_LANGUAGE CXX)
 target_compile_features(walcrash_api PUBLIC cxx_std_20)
 # walcrashConfig.cmake finds the same.
-target_link_libraries(walcrash_api PUBLIC fmt::fmt Threads::Threads
+target_link_libraries(walcrash_api PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
                       PRIVATE Boost::filesystem tomlplusplus::tomlplusplus PkgConfig::xxhash
                               PkgConfig::zstd)
 

@@ -23,14 +23,11 @@ using Describe = std::function<std::string(const std::string& command, const Ver
 // Joins the descriptions of `verb` and of all the verbs under it.
 std::string describe_all(const std::string& command, const Verb& verb, const Describe& describe) {
   std::string out = describe(command, verb);
-  for (const Verb& child : verb.verbs) {
-    out += describe_all(command + " " + child.name, child, describe);
+  for (const CLI::App* child : verb.get_subcommands({})) {
+    out += describe_all(command + " " + child->get_name(), dynamic_cast<const Verb&>(*child),
+                        describe);
   }
   return out;
-}
-
-bool is_positional(const Option& option) {
-  return !option.names.starts_with('-');
 }
 
 // Keeps hyphens and quotes as they must be typed, and lets no line start a request.
@@ -49,32 +46,31 @@ std::string roff(std::string_view text) {
   return out;
 }
 
-std::string manual_entry(const Option& option) {
-  const bool many = option.arity == Option::Arity::kMany;
-  if (is_positional(option)) {
-    return fmt::format(".TP\n\\fI{}\\fR{}\n{}.\n", roff(option.names), many ? "..." : "",
-                       roff(option.help));
+std::string manual_entry(const CLI::Option* option) {
+  if (!option->nonpositional()) {
+    return fmt::format(".TP\n\\fI{}\\fR{}\n{}.\n", roff(option->get_name()),
+                       option->get_expected_max() > 1 ? "..." : "", roff(help_of(option)));
   }
-  return fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}{}{}.\n", roff(option.names),
-                     roff(option.value), roff(option.help), many ? "; repeatable" : "",
-                     option.required ? "; required" : "");
+  return fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", roff(option->get_name(false, true)),
+                     roff(value_name(option)), roff(help_of(option)));
 }
 
 std::string manual_section(const std::string& command, const Verb& verb) {
   if (!verb.run) return {};
-  std::string out = fmt::format(".SS \"{}\"\n{}.\n", roff(command), roff(verb.summary));
-  out += fmt::format(".PP\n.RS 4\n.EX\n{}\n.EE\n.RE\n", roff(verb.example));
-  for (const Option& option : verb.options) out += manual_entry(option);
+  std::string out = fmt::format(".SS \"{}\"\n{}.\n", roff(command), roff(verb.get_description()));
+  out += fmt::format(".PP\n.RS 4\n.EX\n{}\n.EE\n.RE\n", roff(verb.example()));
+  for (const CLI::Option* option : verb.get_options()) {
+    if (option != verb.get_help_ptr()) out += manual_entry(option);
+  }
   return out;
 }
 
 std::string completion_words(const std::string& command, const Verb& verb) {
   std::vector<std::string> verbs;
-  for (const Verb& child : verb.verbs) verbs.push_back(child.name);
-  std::vector<std::string> options{"--help"};
-  if (command == verb.name) options.emplace_back("--version");
-  for (const Option& option : verb.options) {
-    if (!is_positional(option)) options.emplace_back(split(option.names, ',').back());
+  for (const CLI::App* child : verb.get_subcommands({})) verbs.push_back(child->get_name());
+  std::vector<std::string> options;
+  for (const CLI::Option* option : verb.get_options()) {
+    if (option->nonpositional()) options.push_back(option->get_name());
   }
   return fmt::format("\n  verbs[{0}]={1}\n  options[{0}]={2}", shell_quote(command),
                      shell_quote(fmt::to_string(fmt::join(verbs, " "))),
@@ -82,10 +78,11 @@ std::string completion_words(const std::string& command, const Verb& verb) {
 }
 
 std::string generated(std::string_view kind) {
-  const Verb all = program();
-  if (kind == "manual") return std::string(trim(describe_all(all.name, all, manual_section)));
+  const std::unique_ptr<Verb> program = make_program();
+  if (kind == "manual")
+    return std::string(trim(describe_all("walcrash", *program, manual_section)));
   return "\n  models=" + shell_quote(fmt::to_string(fmt::join(model::builtin_names(), " "))) +
-         describe_all(all.name, all, completion_words);
+         describe_all("walcrash", *program, completion_words);
 }
 
 void fill(const std::vector<std::string>& arguments) {

@@ -7,27 +7,35 @@
 namespace walcrash::cli {
 namespace {
 
-bool would_replace(const NamedFile& output, const NamedFile& other) {
+bool may_name_a_file(const CLI::Option* option) {
+  if (!option->nonpositional()) return option->get_name() != "WORKLOAD";
+  const std::string value = value_name(option);
+  return value == "FILE" || value == "TRACE" || value == "MODEL" || value == "BUILD";
+}
+
+bool would_replace(const std::string& output, const std::string& other, bool other_is_written) {
   namespace fs = boost::filesystem;
   boost::system::error_code error;
   // Streams are appended to.
-  if (output.path.starts_with("/dev/std") || output.path.starts_with("/dev/fd/")) return false;
-  if (fs::exists(output.path, error)) {
-    return fs::is_regular_file(output.path, error) &&
-           fs::equivalent(output.path, other.path, error);
+  if (output.starts_with("/dev/std") || output.starts_with("/dev/fd/")) return false;
+  if (fs::exists(output, error)) {
+    return fs::is_regular_file(output, error) && fs::equivalent(output, other, error);
   }
-  return other.written && fs::weakly_canonical(fs::absolute(output.path), error) ==
-                              fs::weakly_canonical(fs::absolute(other.path), error);
+  return other_is_written && fs::weakly_canonical(fs::absolute(output), error) ==
+                                 fs::weakly_canonical(fs::absolute(other), error);
 }
 
 }  // namespace
 
-void refuse_clashes(std::span<const NamedFile> files) {
-  for (const NamedFile& output : files) {
-    for (const NamedFile& other : files) {
-      if (output.written && other.option != output.option && would_replace(output, other)) {
-        fail("{} would overwrite {}, which is also {}; give it another name", output.option,
-             other.path, other.option);
+void refuse_clashes(const Verb& verb) {
+  for (const CLI::Option* output : verb.get_options()) {
+    if (!verb.writes(output) || output->empty()) continue;
+    for (const CLI::Option* other : verb.get_options(may_name_a_file)) {
+      for (const std::string& path : other->results()) {
+        if (other == output || !would_replace(output->results().back(), path, verb.writes(other)))
+          continue;
+        fail("{} would overwrite {}, which is also {}; give it another name", output->get_name(),
+             path, other->get_name());
       }
     }
   }

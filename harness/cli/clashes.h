@@ -1,18 +1,10 @@
 #pragma once
 
-#include <span>
-#include <string>
+#include "walcrash/cli/verb.h"
 
 namespace walcrash::cli {
 
-// A value on the command line that may be a file's path.
-struct NamedFile {
-  std::string option;
-  std::string path;
-  bool written = false;
-};
-
-// Throws Error if a file that is written is also read, or is written twice.
-void refuse_clashes(std::span<const NamedFile> files);
+// Throws Error if a file that the parsed verb writes is also read, or is written twice.
+void refuse_clashes(const Verb& verb);
 
 }  // namespace walcrash::cli

@@ -7,14 +7,11 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
-#include "walcrash/cli/parser.h"
 #include "walcrash/cli/terminal.h"
 #include "walcrash/cli/verbs.h"
 
 namespace walcrash::cli {
 namespace {
-
-constexpr int kNoVerdict = 2;
 
 // Turns these signals into failed writes. Unlike an ignored signal, a handler does not pass on to
 // the workload.
@@ -33,8 +30,8 @@ void fill_standard_descriptors() {
 
 int run(std::vector<std::string> arguments) {
   try {
-    const Verb all = program();
-    const Verb* verb = parse(all, std::move(arguments));
+    const std::unique_ptr<Verb> program = make_program();
+    const Verb* verb = program->choose(std::move(arguments));
     return verb == nullptr ? 0 : verb->run();
   } catch (const std::bad_alloc&) {
     complain("out of memory; try fewer --jobs, or a shorter workload");
@@ -44,14 +41,14 @@ int run(std::vector<std::string> arguments) {
   } catch (const std::exception& error) {
     if (interrupt_signal() == 0) complain(fmt::format("internal error: {}", error.what()));
   }
-  return kNoVerdict;
+  return result::kErrorExitCode;
 }
 
 // So that a shell loop around us stops too.
 int die_by(int signal) {
   complain("interrupted; there is no verdict");
   if (std::signal(signal, SIG_DFL) != SIG_ERR) ::kill(::getpid(), signal);
-  return kNoVerdict;
+  return result::kErrorExitCode;
 }
 
 }  // namespace

@@ -5,57 +5,64 @@
 #include "walcrash/base/error.h"
 
 namespace walcrash::cli {
-namespace {
 
-Option option_for(const scenario::Setting& setting, const SettingsPtr& settings) {
-  Option option{
-      .names = std::string(setting.option),
-      .value = std::string(setting.value),
-      .help = std::string(setting.help),
-      .take = [settings, take = setting.take](const std::string& value) { take(*settings, value); },
-      .required = setting.group == Group::kWorkload,
-  };
-  if (setting.value.empty()) option.arity = Option::Arity::kFlag;
-  if (setting.repeatable) option.arity = Option::Arity::kMany;
-  return option;
-}
-
-}  // namespace
-
-void add_options(Verb& verb, const SettingsPtr& settings, std::initializer_list<Group> groups) {
+void add_options(Verb& verb, scenario::Settings& settings, std::initializer_list<Group> groups) {
   for (const Group group : groups) {
     for (const scenario::Setting& setting : scenario::all_settings()) {
-      if (setting.group == group) verb.options.push_back(option_for(setting, settings));
+      if (setting.group == group) add_option(verb, settings, setting.option);
     }
   }
 }
 
-void add_option(Verb& verb, const SettingsPtr& settings, std::string_view name) {
+CLI::Option* add_option(Verb& verb, scenario::Settings& settings, std::string_view name) {
   const auto all = scenario::all_settings();
   const auto setting = std::ranges::find(all, name, &scenario::Setting::option);
   ensure(setting != all.end(), "a verb asks for an option that exists");
-  verb.options.push_back(option_for(*setting, settings));
+  CLI::Option* option = verb.parsed_option(
+      std::string(name), std::string(setting->value), std::string(setting->help),
+      [&settings, setting](const std::string& value) { setting->take(settings, value); });
+  if (setting->value.empty()) option->expected(0)->disable_flag_override();
+  if (setting->repeatable) repeatable(option);
+  return option->required(setting->group == Group::kWorkload);
 }
 
-void add_workload(Verb& verb, const SettingsPtr& settings) {
-  verb.options.push_back({
-      .names = "WORKLOAD",
-      .help = "After --, the program to run and its arguments",
-      .take = [settings](const std::string& word) { settings->recording.command.push_back(word); },
-      .arity = Option::Arity::kMany,
-      .required = true,
-  });
+void add_workload(Verb& verb, scenario::Settings& settings) {
+  verb.arguments("WORKLOAD", "After --, the program to run and its arguments",
+                 settings.recording.command)
+      ->required();
 }
 
-std::shared_ptr<const std::string> add_argument(Verb& verb, std::string name, std::string help) {
-  auto value = std::make_shared<std::string>();
-  verb.options.push_back({
-      .names = std::move(name),
-      .help = std::move(help),
-      .take = [value](const std::string& text) { *value = text; },
-      .required = true,
+CLI::Option* add_trace_output(Verb& verb, std::string& path) {
+  return verb.output("-o,--output", "TRACE",
+                     "Write the trace; added runs go to TRACE.1, TRACE.2, ...", path);
+}
+
+CLI::Option* add_selection(Verb& verb, std::string names, std::vector<std::string>& scenarios) {
+  return verb.option(std::move(names), "NAME", "Run this scenario only (default: all)", scenarios);
+}
+
+void add_strategy_options(Verb& verb, wal::Request& request) {
+  repeatable(verb.parsed_option(
+      "--set", "KEY=VALUE",
+      "Choose the strategy; a list begins with the default:\n" + wal::key_summary(),
+      [&request](const std::string& text) { wal::set(request.strategy, text); }));
+  verb.parsed_option(
+      "--workload", "STEPS",
+      "What the writer does, as in 'commit:600@page-100 prepare:200 checkpoint'",
+      [&request](const std::string& text) { request.workload = wal::parse_workload(text); });
+}
+
+void add_preemptions_option(Verb& verb, wal::Request& request) {
+  constexpr std::uint64_t kMaxPreemptions = 100;
+  verb.option("--preemptions", "N", "Explore every interleaving with up to this many (default: 2)",
+              request.preemptions)
+      ->check(within(0, kMaxPreemptions));
+}
+
+void add_schedule_option(Verb& verb, wal::Request& request, std::string help) {
+  verb.parsed_option("--schedule", "POINTS", std::move(help), [&request](const std::string& text) {
+    request.schedule = wal::parse_schedule(text);
   });
-  return value;
 }
 
 }  // namespace walcrash::cli

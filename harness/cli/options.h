@@ -1,28 +1,28 @@
-// The options of `run`, in groups that any verb can take.
+// Options that several verbs take.
 #pragma once
 
 #include <initializer_list>
-#include <memory>
-#include <string>
-#include <string_view>
 
 #include "walcrash/cli/verb.h"
 #include "walcrash/scenario/settings.h"
+#include "walcrash/wal/verify/verify.h"
 
 namespace walcrash::cli {
 
 using Group = scenario::Setting::Group;
-using SettingsPtr = std::shared_ptr<scenario::Settings>;
 
-// Adds the groups' options to `verb`. Their values go into `settings`.
-void add_options(Verb& verb, const SettingsPtr& settings, std::initializer_list<Group> groups);
+// Adds the groups' options of `run` to `verb`. Their values go into `settings`.
+void add_options(Verb& verb, scenario::Settings& settings, std::initializer_list<Group> groups);
 // Adds just one of them, as in "--jobs".
-void add_option(Verb& verb, const SettingsPtr& settings, std::string_view name);
+CLI::Option* add_option(Verb& verb, scenario::Settings& settings, std::string_view name);
 
-// Adds the workload: all that follows `--`.
-void add_workload(Verb& verb, const SettingsPtr& settings);
+void add_workload(Verb& verb, scenario::Settings& settings);
+CLI::Option* add_trace_output(Verb& verb, std::string& path);
+CLI::Option* add_selection(Verb& verb, std::string names, std::vector<std::string>& scenarios);
 
-// Adds a required positional argument, and returns where its value will be.
-std::shared_ptr<const std::string> add_argument(Verb& verb, std::string name, std::string help);
+// For the built-in log: --set and --workload, --preemptions, and --schedule.
+void add_strategy_options(Verb& verb, wal::Request& request);
+void add_preemptions_option(Verb& verb, wal::Request& request);
+void add_schedule_option(Verb& verb, wal::Request& request, std::string help);
 
 }  // namespace walcrash::cli

@@ -5,27 +5,16 @@
 
 namespace walcrash::cli {
 
-std::shared_ptr<postgres::Request> add_postgres_options(Verb& verb) {
-  auto request = std::make_shared<postgres::Request>();
-  verb.options.push_back({
-      .names = "--set",
-      .value = "GUC=VALUE",
-      .help = "A setting for PostgreSQL's server",
-      .take =
-          [request](const std::string& assignment) {
-            request->configuration += postgres::configuration_line(assignment);
-          },
-      .arity = Option::Arity::kMany,
-  });
-  verb.options.push_back({
-      .names = "--user",
-      .value = "NAME",
-      .help = "Whom root runs PostgreSQL as (default: sudo's caller, or else nobody)",
-      .take = [request](const std::string& name) { request->user = name; },
-  });
-  add_options(verb, SettingsPtr(request, &request->settings),
+void add_postgres_options(Verb& verb, postgres::Request& request) {
+  repeatable(verb.parsed_option("--set", "GUC=VALUE", "A setting for PostgreSQL's server",
+                                [&request](const std::string& assignment) {
+                                  request.configuration += postgres::configuration_line(assignment);
+                                }));
+  verb.option("--user", "NAME",
+              "Whom root runs PostgreSQL as (default: sudo's caller, or else nobody)",
+              request.user);
+  add_options(verb, request.settings,
               {Group::kModels, Group::kSearch, Group::kEffort, Group::kFaults});
-  return request;
 }
 
 }  // namespace walcrash::cli

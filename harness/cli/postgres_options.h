@@ -1,8 +1,6 @@
 // The options that `postgres` and `vet postgres` share.
 #pragma once
 
-#include <memory>
-
 #include "walcrash/cli/verb.h"
 #include "walcrash/postgres/request.h"
 
@@ -10,6 +8,6 @@ namespace walcrash::cli {
 
 // Adds --set, --user and the options for models, faults and the search. The scenarios' names are
 // left to the caller.
-std::shared_ptr<postgres::Request> add_postgres_options(Verb& verb);
+void add_postgres_options(Verb& verb, postgres::Request& request);
 
 }  // namespace walcrash::cli

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/file.h"
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
 
@@ -21,13 +22,6 @@ result::Shard parse_shard(const std::string& text) {
   return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
 }
 
-Option shard_option(std::string help, std::function<void(result::Shard)> take) {
-  return {.names = "--shard",
-          .value = "I/N",
-          .help = std::move(help) + ", for `walcrash merge`",
-          .take = [take = std::move(take)](const std::string& text) { take(parse_shard(text)); }};
-}
-
 // Each machine may keep a suite or a model in another place, so it is the content that counts.
 std::string meaning(const std::string& option, const std::string& value) {
   struct stat status{};
@@ -38,30 +32,26 @@ std::string meaning(const std::string& option, const std::string& value) {
 
 }  // namespace
 
-void add_search_shard(Verb& verb, const SettingsPtr& settings) {
-  verb.options.push_back(
-      shard_option("Do part I of N of the search",
-                   [settings](result::Shard shard) { settings->search.shard = shard; }));
+CLI::Option* add_shard_option(Verb& verb, std::string_view help,
+                              std::optional<result::Shard>& shard) {
+  return verb.parsed_option("--shard", "I/N", fmt::format("{}, for `walcrash merge`", help),
+                            [&shard](const std::string& text) { shard = parse_shard(text); });
 }
 
-std::shared_ptr<Dealer> Dealer::add_to(Verb& verb) {
-  auto dealer = std::make_shared<Dealer>();
-  dealer->depends_on(verb.name);
-  for (Option& option : verb.options) {
-    if (option.names == "--jobs" || option.names == "--time-limit") continue;
-    option.take = [dealer, name = option.names, take = option.take](const std::string& value) {
-      take(value);
-      dealer->depends_on(name);
-      dealer->depends_on(meaning(name, value));
-    };
+ScenarioShard::ScenarioShard(Verb& verb) : verb_(verb.get_name()), options_(verb.get_options()) {
+  add_shard_option(verb, "Do only the Ith of every N scenarios", shard_);
+}
+
+std::uint64_t ScenarioShard::work(std::string_view input) const {
+  std::uint64_t digest = hash_bytes(input, hash_bytes(verb_));
+  for (const CLI::Option* option : options_) {
+    const std::string name = option->get_name();
+    if (name == "--jobs" || name == "--time-limit") continue;
+    for (const std::string& value : option->results()) {
+      digest = hash_bytes(meaning(name, value), hash_bytes(name, digest));
+    }
   }
-  verb.options.push_back(shard_option("Do only the Ith of every N scenarios",
-                                      [dealer](result::Shard shard) { dealer->shard_ = shard; }));
-  return dealer;
-}
-
-void Dealer::depends_on(std::string_view text) {
-  work_ = hash_bytes(text, work_);
+  return digest;
 }
 
 }  // namespace walcrash::cli

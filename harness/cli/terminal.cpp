@@ -55,8 +55,13 @@ void complain(std::string_view message) {
   write_out(STDERR_FILENO, text);
 }
 
-bool use_colour() {
-  return obeys_escapes(STDOUT_FILENO) && variable("NO_COLOR").empty();
+void complain_of(const trace::Recording& recording) {
+  for (const std::string& limit : recording.limits) complain("limit: " + limit);
+  for (const std::string& warning : recording.warnings) complain("warning: " + warning);
+}
+
+report::TextStyle style() {
+  return {.colour = obeys_escapes(STDOUT_FILENO) && variable("NO_COLOR").empty()};
 }
 
 ProgressLine::ProgressLine()

@@ -5,6 +5,7 @@
 
 #include "walcrash/base/stop.h"
 #include "walcrash/explore/prover.h"
+#include "walcrash/report/style.h"
 
 namespace walcrash::cli {
 
@@ -15,8 +16,11 @@ void print(std::string_view text);
 // Writes "walcrash: MESSAGE" to standard error, escaped line by line.
 void complain(std::string_view message);
 
-// Whether standard output is a terminal that wants colour.
-bool use_colour();
+// The same for the limits and the warnings of a trace that was just made.
+void complain_of(const trace::Recording& recording);
+
+// With colour if standard output is a terminal that wants it.
+report::TextStyle style();
 
 // One line on standard error that is drawn over and over, if that is a terminal.
 class ProgressLine {

@@ -1,33 +1,78 @@
-// How a verb declares its command line. CLI11 stays behind this, in parser.cpp.
+// A verb: a subcommand of CLI11, with the forms of option that walcrash uses.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
+#include <CLI/CLI.hpp>
+
 namespace walcrash::cli {
 
-struct Option {
-  enum class Arity { kFlag, kOne, kMany };
+class Verb : public CLI::App {
+ public:
+  // Called with each value given. Throws Error for a bad one.
+  using Take = std::function<void(const std::string&)>;
 
-  std::string names;  // "--json", "-o,--output", or "TRACE" for a positional argument
-  std::string value;  // the value's name in the help, as in "FILE"
-  std::string help;
-  // Called with each value given (an empty one for a flag). Throws Error for a bad value.
-  std::function<void(const std::string&)> take;
-  Arity arity = Arity::kOne;  // kMany: a repeatable option, or all the remaining arguments
-  bool required = false;
-  bool is_output = false;  // its value is a file to write
+  Verb(std::string name, std::string summary, std::string example);
+  Verb& add_verb(std::string name, std::string summary, std::string example);
+
+  // `names` is as in "--json" or "-o,--output", and `value` as in "FILE". A list makes it
+  // repeatable.
+  template <typename T>
+  CLI::Option* option(std::string names, std::string value, std::string help, T& target) {
+    CLI::Option* added = add_option(std::move(names), target, std::move(help));
+    if (added->get_expected_max() == 1) added->take_last();
+    // With extra arguments, CLI11 would take a value such as `[ -f a ]` apart.
+    return added->type_name(std::move(value))->allow_extra_args(false);
+  }
+  CLI::Option* parsed_option(const std::string& names, std::string value, std::string help,
+                             Take take);
+  // One that names a file to write. A file that cannot be written is refused while parsing.
+  CLI::Option* output(const std::string& names, std::string value, std::string help,
+                      std::string& path);
+  CLI::Option* flag(std::string names, std::string help, bool& target);
+
+  // A required positional argument.
+  std::string& argument(std::string name, std::string help);
+  // All the remaining ones. Those named WORKLOAD are all that follows `--`, word for word.
+  CLI::Option* arguments(std::string name, std::string help, std::vector<std::string>& target);
+
+  // Makes a value that lives as long as the verb, for its options to fill.
+  template <typename T, typename... Args>
+  T& keep(Args&&... args) {
+    auto value = std::make_shared<T>(std::forward<Args>(args)...);
+    kept_.push_back(value);
+    return *value;
+  }
+
+  // Hands the options' values to the verb that `words` name, and returns that verb; or prints the
+  // help or the version, and returns null. Throws Error for a mistake.
+  const Verb* choose(std::vector<std::string> words);
+
+  const std::string& example() const { return example_; }
+  bool writes(const CLI::Option* option) const { return outputs_.contains(option); }
+
+  std::function<int()> run;  // returns the exit code; empty if it has verbs of its own
+
+ private:
+  std::string example_;
+  std::set<const CLI::Option*> outputs_;
+  std::vector<std::shared_ptr<void>> kept_;
 };
 
-struct Verb {
-  std::string name;
-  std::string summary;
-  std::string example;
-  std::vector<Option> options;
-  std::function<int()> run;  // returns the exit code; empty if there are `verbs`
-  std::vector<Verb> verbs;
-};
+CLI::Option* repeatable(CLI::Option* option);
+
+// A validator that leaves the help as it is.
+inline CLI::Validator within(std::uint64_t least, std::uint64_t most) {
+  return CLI::Range(least, most).description("");
+}
+
+// As in "FILE"; empty for a flag.
+std::string value_name(const CLI::Option* option);
+// The option's help, and whether it is repeatable or required.
+std::string help_of(const CLI::Option* option);
 
 }  // namespace walcrash::cli

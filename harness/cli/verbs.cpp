@@ -2,42 +2,18 @@
 
 namespace walcrash::cli {
 
-Verb program() {
-  Verb program{
-      .name = "walcrash",
-      .summary =
-          "Proves that a run keeps its promises after a power failure at any moment, or\n"
-          "shows the smallest crash that breaks one.\n"
-          "Exit codes: 0 proved or covered, 1 violation, 2 error, 3 bounded.",
-      .example = "walcrash run --dir d --observe 'cat f' -- sh -c 'echo new > d/t && mv d/t d/f'",
-  };
-  std::vector<Verb>& verbs = program.verbs;
-
-  // Programs and their traces.
-  verbs.push_back(run_verb());
-  verbs.push_back(record_verb());
-  verbs.push_back(check_verb());
-  verbs.push_back(show_verb());
-  verbs.push_back(replay_verb());
-  verbs.push_back(mutate_verb());
-  verbs.push_back(merge_verb());
-  verbs.push_back(import_verb());
-
-  // Suites.
-  verbs.push_back(suite_verb());
-  verbs.push_back(postgres_verb());
-  verbs.push_back(vet_verb());
-
-  // The built-in log.
-  verbs.push_back(verify_verb());
-  verbs.push_back(wal_verb());
-  verbs.push_back(bench_verb());
-
-  // Models.
-  verbs.push_back(models_verb());
-  verbs.push_back(litmus_verb());
-  verbs.push_back(conform_verb());
-
+std::unique_ptr<Verb> make_program() {
+  auto program = std::make_unique<Verb>(
+      "walcrash",
+      "Proves that a run keeps its promises after a power failure at any moment, or\n"
+      "shows the smallest crash that breaks one.\n"
+      "Exit codes: 0 proved or covered, 1 violation, 2 error, 3 bounded.",
+      "walcrash run --dir d --observe 'cat f' -- sh -c 'echo new > d/t && mv d/t d/f'");
+  program->set_version_flag("--version", "walcrash " WALCRASH_VERSION, "Print the version");
+  for (const auto add : {add_run, add_record, add_check, add_show, add_replay, add_mutate,
+                         add_merge, add_import, add_suite, add_postgres, add_vet, add_verify,
+                         add_wal, add_bench, add_models, add_litmus, add_conform})
+    add(*program);
   return program;
 }
 

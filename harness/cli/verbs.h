@@ -1,36 +1,30 @@
 // The verbs, each from the file of its name.
 #pragma once
 
-#include "walcrash/cli/verb.h"
+#include "walcrash/cli/options.h"
+#include "walcrash/cli/outputs.h"
 
 namespace walcrash::cli {
 
-// The whole program: its `verbs` are those below.
-Verb program();
+// The whole program, with all the verbs below.
+std::unique_ptr<Verb> make_program();
 
-// Programs and their traces.
-Verb run_verb();
-Verb record_verb();
-Verb check_verb();
-Verb show_verb();
-Verb replay_verb();
-Verb mutate_verb();
-Verb merge_verb();
-Verb import_verb();
-
-// Suites.
-Verb suite_verb();
-Verb postgres_verb();
-Verb vet_verb();
-
-// The built-in log.
-Verb verify_verb();
-Verb wal_verb();
-Verb bench_verb();
-
-// Models.
-Verb models_verb();
-Verb litmus_verb();
-Verb conform_verb();
+void add_run(Verb& program);
+void add_record(Verb& program);
+void add_check(Verb& program);
+void add_show(Verb& program);
+void add_replay(Verb& program);
+void add_mutate(Verb& program);
+void add_merge(Verb& program);
+void add_import(Verb& program);
+void add_suite(Verb& program);
+void add_postgres(Verb& program);
+void add_vet(Verb& program);
+void add_verify(Verb& program);
+void add_wal(Verb& program);
+void add_bench(Verb& program);
+void add_models(Verb& program);
+void add_litmus(Verb& program);
+void add_conform(Verb& program);
 
 }  // namespace walcrash::cli

@@ -2,32 +2,32 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
-#include "walcrash/report/json_value.h"
-#include "walcrash/report/shards.h"
-#include "walcrash/result/result.h"
+#include <nlohmann/json.hpp>
+
+#include "walcrash/result/shards.h"
 
 namespace walcrash::report {
 
-// {"verdict": ..., "results": [...]}. A verb adds keys of its own with Json::set:
-//
-//     Json document = json(results);
-//     document.set("syncs", syncs);
-//     document.at("results").array()[0].set("expected", "proved");
-//     write_file(path, document.dump());
+using Json = nlohmann::ordered_json;
+
+// {"verdict": ..., "results": [...]}. A byte that is not UTF-8 becomes the four characters \xNN;
+// all else reads back as it was.
 Json json(std::span<const result::Result> results);
 
 // Everything but Result::calls, which is as long as the trace.
 Json json(const result::Result& result);
 Json json(const result::Finding& finding);
-Json json(const Deal& deal);
-Json json(const Judgement& judgement);
+Json json(const result::MatrixEntry& entry);
+Json json(const result::Assignment& assignment);
 
-// The reverse. Keys that verbs added are passed over. Throws an Error that names the key at fault.
-std::vector<result::Result> results_from(const Json& document);
-result::Result result_from(const Json& object);
-Deal deal_from(const Json& object);
-Judgement judgement_from(const Json& object);
+// Indented, with a final line end. Stray bytes in any string or key of `document` become \xNN.
+std::string file_text(const Json& document);
+
+// The reverse, for the JSON report of any verb with results. Throws an Error that names `file`, and
+// the line or the key at fault.
+result::ShardReport parse_report(std::string_view text, const std::string& file);
 
 }  // namespace walcrash::report

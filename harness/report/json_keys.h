@@ -6,8 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "walcrash/report/shards.h"
-#include "walcrash/result/result.h"
+#include "walcrash/result/shards.h"
 
 namespace walcrash::report {
 
@@ -27,10 +26,6 @@ constexpr auto words(result::Verdict /*type*/) {
 
 constexpr auto words(result::Rung /*type*/) {
   return std::array<std::string_view, 4>{"none", "plug", "edges", "all"};
-}
-
-constexpr auto words(TestCase::Outcome /*type*/) {
-  return std::array<std::string_view, 4>{"passed", "failed", "error", "skipped"};
 }
 
 // Each `keys` names the members of one struct, for writing and for reading alike.
@@ -134,23 +129,26 @@ void keys(Is<result::Result> auto& result, const auto& key) {
   key("share", result.share);
 }
 
-void keys(Is<Deal> auto& deal, const auto& key) {
-  key("shard", deal.shard);
-  key("work", Digest{&deal.work});
-  key("names", deal.names);
+void keys(Is<result::MatrixEntry> auto& entry, const auto& key) {
+  keys(entry.result, key);
+  key("set", entry.set);
+  key("column", entry.column);
+  key("syscalls", entry.calls);
+  key("syncs", entry.syncs);
+  key("expected", entry.expected);
 }
 
-void keys(Is<TestCase> auto& test, const auto& key) {
-  key("name", test.name);
-  key("seconds", test.seconds);
-  key("outcome", test.outcome);
-  key("message", test.message);
-  key("detail", test.detail);
+// For reading: the other keys of a scenario follow from its results.
+void keys(Is<result::ScenarioResult> auto& scenario, const auto& key) {
+  key("name", scenario.name);
+  key("expect", scenario.expect);
+  key("error", scenario.error);
 }
 
-void keys(Is<Judgement> auto& judgement, const auto& key) {
-  key("exit_code", judgement.exit_code);
-  key("cases", judgement.cases);
+void keys(Is<result::Assignment> auto& assignment, const auto& key) {
+  key("shard", assignment.shard);
+  key("work", Digest{&assignment.work});
+  key("names", assignment.names);
 }
 
 }  // namespace walcrash::report

@@ -11,15 +11,11 @@
 namespace walcrash::report {
 namespace {
 
-using Outcome = TestCase::Outcome;
-
 std::string body(const TestCase& test) {
-  if (test.outcome == Outcome::kPassed) {
+  if (test.status == TestCase::Status::kPassed) {
     return fmt::format("<system-out>{}</system-out>", xml_text(test.detail));
   }
-  std::string_view element = "failure";
-  if (test.outcome == Outcome::kError) element = "error";
-  if (test.outcome == Outcome::kSkipped) element = "skipped";
+  const std::string_view element = test.status == TestCase::Status::kError ? "error" : "failure";
   return fmt::format(R"(<{0} message="{1}">{2}</{0}>)", element, xml_text(test.message),
                      xml_text(test.detail));
 }
@@ -28,8 +24,8 @@ std::string body(const TestCase& test) {
 
 TestCase test_case(const result::Result& result) {
   TestCase test{.name = subject(result), .seconds = result.seconds, .detail = text(result, {})};
-  if (exit_code(result.verdict) == 0) return test;
-  test.outcome = Outcome::kFailed;
+  if (exit_code(verdict_past_accepted(result)) == 0) return test;
+  test.status = TestCase::Status::kFailed;
   test.message = verdict_name(result.verdict);
   if (!result.violations.empty()) {
     test.message += ": " + result.violations[0].cause;
@@ -40,8 +36,8 @@ TestCase test_case(const result::Result& result) {
 }
 
 std::string junit(std::string_view suite, std::span<const TestCase> cases) {
-  const auto count = [&](Outcome outcome) {
-    return std::ranges::count(cases, outcome, &TestCase::outcome);
+  const auto count = [&](TestCase::Status status) {
+    return std::ranges::count(cases, status, &TestCase::status);
   };
   double seconds = 0;
   std::string elements;
@@ -53,11 +49,11 @@ std::string junit(std::string_view suite, std::span<const TestCase> cases) {
   }
   const std::string totals = fmt::format(
       R"(name="{}" tests="{}" failures="{}" errors="{}" time="{:.3f}")", xml_text(suite),
-      cases.size(), count(Outcome::kFailed), count(Outcome::kError), seconds);
+      cases.size(), count(TestCase::Status::kFailed), count(TestCase::Status::kError), seconds);
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n"
-      "  <testsuite {0} skipped=\"{1}\">\n{2}  </testsuite>\n</testsuites>\n",
-      totals, count(Outcome::kSkipped), elements);
+      "  <testsuite {0} skipped=\"0\">\n{1}  </testsuite>\n</testsuites>\n",
+      totals, elements);
 }
 
 }  // namespace walcrash::report

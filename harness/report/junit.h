@@ -11,17 +11,17 @@
 namespace walcrash::report {
 
 struct TestCase {
-  enum class Outcome : std::uint8_t { kPassed, kFailed, kError, kSkipped };
+  enum class Status : std::uint8_t { kPassed, kFailed, kError };
 
   std::string name;
   double seconds = 0;
-  Outcome outcome = Outcome::kPassed;
+  Status status = Status::kPassed;
   std::string message;  // one line on why it did not pass
   std::string detail;   // the text report
 };
 
-// Named "NAME under MODEL", with the text report as its detail. It passes only if proved: a verb
-// that expects another verdict sets `outcome` and `message` itself.
+// Named "NAME under MODEL", with the text report as its detail. It passes if it would exit with 0:
+// a verb that expects another verdict sets `status` and `message` itself.
 TestCase test_case(const result::Result& result);
 
 std::string junit(std::string_view suite, std::span<const TestCase> cases);

@@ -12,23 +12,23 @@ namespace {
 // One member of every call, with each distinct value stored once.
 Json column(const std::vector<result::Call>& calls, std::string result::Call::* member) {
   std::unordered_map<std::string_view, std::size_t> positions;
-  Json::Array values;
-  Json::Array rows;
+  Json::array_t values;
+  Json::array_t rows;
   rows.reserve(calls.size());
   for (const result::Call& call : calls) {
     const auto [entry, is_new] = positions.try_emplace(call.*member, values.size());
     if (is_new) values.emplace_back(printable(clipped(call.*member)));
     rows.emplace_back(entry->second);
   }
-  return std::move(Json().set("values", std::move(values)).set("rows", std::move(rows)));
+  return {{"values", std::move(values)}, {"rows", std::move(rows)}};
 }
 
 Json note(std::uint32_t after, std::string_view kind, std::string_view text) {
-  return Json::Object{{"after", after}, {"kind", kind}, {"text", printable(text)}};
+  return Json{{"after", after}, {"kind", kind}, {"text", printable(text)}};
 }
 
 Json notes(const result::Finding& finding) {
-  Json::Array notes;
+  Json::array_t notes;
   for (const result::Loss& loss : finding.lost) {
     if (loss.rule.empty()) continue;
     const std::string& reason = loss.why.empty() ? loss.sentence : loss.why;
@@ -48,12 +48,11 @@ Json notes(const result::Finding& finding) {
 std::size_t TimelineData::trace_number(const std::vector<result::Call>& calls) {
   const auto [entry, is_new] = known_.try_emplace(&calls);
   if (!is_new) return entry->second;
-  Json trace;
-  trace.set("process", column(calls, &result::Call::process))
-      .set("path", column(calls, &result::Call::path))
-      .set("kind", column(calls, &result::Call::kind))
-      .set("text", column(calls, &result::Call::text))
-      .set("source", column(calls, &result::Call::source));
+  Json trace{{"process", column(calls, &result::Call::process)},
+             {"path", column(calls, &result::Call::path)},
+             {"kind", column(calls, &result::Call::kind)},
+             {"text", column(calls, &result::Call::text)},
+             {"source", column(calls, &result::Call::source)}};
   entry->second = static_cast<std::size_t>(std::ranges::find(traces_, trace) - traces_.begin());
   if (entry->second == traces_.size()) traces_.push_back(std::move(trace));
   return entry->second;
@@ -61,19 +60,19 @@ std::size_t TimelineData::trace_number(const std::vector<result::Call>& calls) {
 
 std::size_t TimelineData::add(const std::vector<result::Call>& calls,
                               const result::Finding& finding) {
-  Json::Array lost = Json::array_of(finding.lost_calls).array();
+  Json lost = finding.lost_calls;
   for (const result::Loss& loss : finding.lost) lost.emplace_back(loss.call.number);
-  findings_.emplace_back(Json::Object{{"trace", trace_number(calls)},
-                                      {"callsBefore", finding.calls_before},
-                                      {"lost", std::move(lost)},
-                                      {"survived", Json::array_of(finding.surviving_calls)},
-                                      {"notes", notes(finding)}});
+  findings_.emplace_back(Json{{"trace", trace_number(calls)},
+                              {"callsBefore", finding.calls_before},
+                              {"lost", std::move(lost)},
+                              {"survived", finding.surviving_calls},
+                              {"notes", notes(finding)}});
   return findings_.size() - 1;
 }
 
 std::string TimelineData::script_text() const {
   std::string out;
-  for (const char c : Json().set("traces", traces_).set("findings", findings_).dump_compact()) {
+  for (const char c : Json{{"traces", traces_}, {"findings", findings_}}.dump()) {
     if (c == '<') {
       out += "\\u003c";
     } else {

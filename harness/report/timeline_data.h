@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/report/json_value.h"
+#include "walcrash/report/json.h"
 #include "walcrash/result/result.h"
 
 namespace walcrash::report {
@@ -23,8 +23,8 @@ class TimelineData {
   std::size_t trace_number(const std::vector<result::Call>& calls);
 
   std::map<const void*, std::size_t> known_;  // positions in `traces_`, by the calls' address
-  Json::Array traces_;                        // each once, however many findings share it
-  Json::Array findings_;
+  Json::array_t traces_;                      // each once, however many findings share it
+  Json::array_t findings_;
 };
 
 }  // namespace walcrash::report

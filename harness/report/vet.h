@@ -5,7 +5,6 @@
 #include <string>
 
 #include "walcrash/report/grid.h"
-#include "walcrash/report/json_value.h"
 #include "walcrash/result/review.h"
 
 namespace walcrash::report {
@@ -22,8 +21,5 @@ Grid grid(const result::Review& review);
 
 // As in "1 new finding, 0 fixed, 2 unchanged."
 std::string conclusion(const result::Review& review);
-
-// Adds the review's keys to `document`, and gives it the review's verdict.
-void add_json(Json& document, const result::Review& review);
 
 }  // namespace walcrash::report

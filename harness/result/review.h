@@ -74,6 +74,7 @@ struct ScenarioReview {
 struct Review {
   Builds<std::string> builds;
   std::vector<ScenarioReview> scenarios;
+  std::vector<Result> results;  // of the patched build
 };
 
 std::size_t count_findings(const Review& review, FindingChange::Status status);

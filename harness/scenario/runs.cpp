@@ -5,9 +5,9 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
+#include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/scenario/fresh_start.h"
 #include "walcrash/scenario/pipeline.h"
-#include "walcrash/scenario/placement.h"
 #include "walcrash/scenario/races.h"
 #include "walcrash/trace/describe.h"
 

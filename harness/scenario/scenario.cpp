@@ -16,9 +16,9 @@ namespace {
 constexpr std::array<std::uint64_t, 3> kDelays{1500, 6000, 24000};
 
 // A fresh directory in which the setup has run, and the scenario's settings for it.
-class Stage {
+class FreshSetup {
  public:
-  explicit Stage(const Scenario& scenario) : settings_(scenario.settings) {
+  explicit FreshSetup(const Scenario& scenario) : settings_(scenario.settings) {
     record::Options& recording = settings_.recording;
     const Deadline deadline = Deadline::after(std::max(settings_.time_limit, kLeastSetupSeconds));
     if (!scenario.service.empty()) {
@@ -86,15 +86,15 @@ bool disturbs(const trace::FaultPlan& plan) {
   fail("{}, so this run would prove nothing about the scenario", miss.what);
 }
 
-// Calls `attempt` on a fresh stage, and again with a longer delay while it throws WindowMissed.
-void stage_until_hit(const Scenario& scenario,
-                     const std::function<void(Settings&, bool last)>& attempt) {
+// Calls `attempt` after a fresh setup, and again with a longer delay while it throws WindowMissed.
+void set_up_until_hit(const Scenario& scenario,
+                      const std::function<void(Settings&, bool last)>& attempt) {
   std::vector<trace::Fault> delays;
   for (std::size_t tries = 0;; ++tries) {
-    Stage stage(scenario);
-    std::ranges::copy(delays, std::back_inserter(stage.settings().recording.faults.faults));
+    FreshSetup setup(scenario);
+    std::ranges::copy(delays, std::back_inserter(setup.settings().recording.faults.faults));
     try {
-      attempt(stage.settings(), tries == kDelays.size());
+      attempt(setup.settings(), tries == kDelays.size());
       return;
     } catch (const WindowMissed& missed) {
       delays = missed.delays();
@@ -148,29 +148,37 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
 }  // namespace
 
 Outcome run(const Scenario& scenario) {
-  Outcome outcome{.name = scenario.name,
-                  .expect = scenario.expect,
-                  .cover = scenario.settings.search.cover,
-                  .strict = scenario.strict,
-                  .models = scenario.settings.models};
+  const result::ScenarioResult blank{.name = scenario.name,
+                                     .expect = scenario.expect,
+                                     .cover = scenario.settings.search.cover,
+                                     .strict = scenario.strict};
+  Outcome outcome{blank, scenario.settings.models};
   try {
-    stage_until_hit(scenario, [&](Settings& settings, bool last) {
+    set_up_until_hit(scenario, [&](Settings& settings, bool last) {
       attempt(scenario, settings, last, outcome);
     });
   } catch (const Error& error) {
     // Ctrl-C also reaches the workload, whose failure is then no news.
     throw_if_interrupted();
-    return {.name = scenario.name,
-            .expect = scenario.expect,
-            .cover = outcome.cover,
-            .error = error.what()};
+    outcome = {blank};
+    outcome.error = error.what();
   }
   return outcome;
 }
 
+std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener& listener) {
+  std::vector<Outcome> outcomes;
+  for (const Scenario& scenario : scenarios) {
+    listener.starts(scenario);
+    outcomes.push_back(run(scenario));
+    if (listener.ended) listener.ended(outcomes.back());
+  }
+  return outcomes;
+}
+
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
-  stage_until_hit(scenario, [&](const Settings& settings, bool last) {
+  set_up_until_hit(scenario, [&](const Settings& settings, bool last) {
     const auto trace =
         std::make_shared<const trace::Trace>(record::record(settings.recording).trace);
     const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*trace).calls())

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/result/result.h"
+#include "walcrash/result/standing.h"
 #include "walcrash/scenario/pipeline.h"
 #include "walcrash/scenario/settings.h"
 
@@ -41,20 +41,21 @@ struct Scenario {
   std::function<std::optional<std::string>(Calls, const result::Finding&)> known;
 };
 
-struct Outcome {
-  std::string name;
-  std::optional<result::Verdict> expect;
-  result::Rung cover = result::Rung::kAll;
-  bool strict = false;
-  std::vector<std::string> models;   // as the scenario names them
-  std::optional<std::string> error;  // then there are no results
-  std::vector<result::Result> results;
+struct Outcome : result::ScenarioResult {
+  std::vector<std::string> models;    // as the scenario names them
   std::vector<sim::TracePtr> traces;  // by result; null where it has no finding
   std::vector<result::Call> calls;    // of the run that the scenario describes
 };
 
 // Leaves no process and no file behind. An Error becomes Outcome::error.
 Outcome run(const Scenario& scenario);
+
+struct Listener {
+  std::function<void(const Scenario&)> starts;
+  std::function<void(const Outcome&)> ended;  // may be empty
+};
+
+std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener& listener);
 
 // Records the scenario, and calls `use` while its checker can still run. Throws Error.
 void with_recording(const Scenario& scenario,

@@ -7,6 +7,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
+#include "walcrash/result/standing.h"
 #include "walcrash/scenario/pipeline.h"
 #include "walcrash/trace/describe.h"
 
@@ -50,6 +51,7 @@ class Trials {
   }
 
   const std::vector<result::Result>& baseline() const { return baseline_; }
+  bool any_bounded() const { return any_bounded_; }
 
   std::vector<result::Result> without(const std::vector<EventId>& syncs) {
     search_.dropped_syncs = syncs;
@@ -60,6 +62,7 @@ class Trials {
                            ? result::Result{.model = models_[i].name}
                            : prover_.prove(models_[i], search_));
       trials.back().calls.reset();  // a copy of the whole trace for each trial is too much
+      if (!shows_need(trials.back())) any_bounded_ = true;
     }
     return trials;
   }
@@ -69,6 +72,7 @@ class Trials {
   explore::Prover prover_;
   explore::Options search_;
   std::vector<result::Result> baseline_;
+  bool any_bounded_ = false;
 };
 
 std::vector<EventId> merged(std::vector<EventId> some, const std::vector<EventId>& more) {
@@ -81,9 +85,7 @@ std::vector<EventId> merged(std::vector<EventId> some, const std::vector<EventId
 // failing that, the set grows one group at a time.
 void find_removable(Mutation& mutation, Trials& trials) {
   const auto can_go = [&](const std::vector<EventId>& syncs) {
-    const std::optional<bool> needed = SyncGroup{syncs, trials.without(syncs)}.needed();
-    if (!needed) mutation.complete = false;
-    return needed == false;
+    return SyncGroup{syncs, trials.without(syncs)}.needed() == false;
   };
   std::vector<const SyncGroup*> redundant;
   std::vector<EventId> all;
@@ -157,15 +159,17 @@ Mutation mutate(const scenario::Settings& settings, const sim::TracePtr& trace,
     if (groups.empty()) fail("no sync matches '{}'; one reads like 'fsync data/log'", only);
   }
   Trials trials(settings, trace);
-  Mutation mutation{.baseline = trials.baseline()};
+  Mutation mutation{.trace = trace, .baseline = trials.baseline()};
   for (const std::vector<EventId>& syncs : groups) {
-    const SyncGroup& group = mutation.groups.emplace_back(SyncGroup{syncs, trials.without(syncs)});
-    if (!std::ranges::all_of(group.trials,
-                             [](const auto& t) { return shows_need(t).has_value(); })) {
-      mutation.complete = false;
-    }
+    mutation.groups.push_back({syncs, trials.without(syncs)});
   }
   find_removable(mutation, trials);
+  if (trials.any_bounded() &&
+      result::worst_past_accepted(mutation.baseline) != result::Verdict::kViolation) {
+    for (result::Result& result : mutation.baseline) {
+      add_limit(result, {.text = "Some trials without a sync were bounded, and show nothing."});
+    }
+  }
   return mutation;
 }
 

@@ -29,11 +29,12 @@ struct SyncGroup {
 std::optional<bool> shows_need(const result::Result& trial);
 
 struct Mutation {
-  std::vector<result::Result> baseline;  // the whole trace, under each model
-  std::vector<SyncGroup> groups;         // by their first sync
+  sim::TracePtr trace;
+  std::vector<result::Result>
+      baseline;                   // the whole trace, under each model; bounded if a trial was
+  std::vector<SyncGroup> groups;  // by their first sync
   // In trace order. The trace was proved without all of these at once, under every model.
   std::vector<trace::EventId> removable;
-  bool complete = true;  // no trial was bounded
 };
 
 std::vector<std::vector<trace::EventId>> group_syncs(const trace::Trace& trace);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <boost/filesystem/operations.hpp>
+
+#include "walcrash/scenario/trace_files.h"
 #include "walcrash/vet/sequence.h"
 
 namespace walcrash::vet {
@@ -65,15 +68,41 @@ void add_changes(std::vector<FindingChange>& changes, const std::string& model,
   }
 }
 
+std::vector<scenario::Outcome> run_on(const std::string& build, const ScenarioSource& source,
+                                      const scenario::Listener& listener) {
+  std::vector<scenario::Outcome> outcomes;
+  source(build, [&](std::vector<scenario::Scenario> scenarios) {
+    for (scenario::Scenario& scenario : scenarios) {
+      scenario::Settings& settings = scenario.settings;
+      for (auto* environment : {&settings.recording.environment, &settings.commands.environment}) {
+        add_once(*environment, "WALCRASH_BUILD=" + build);
+      }
+      settings.search.keep_going = true;
+    }
+    outcomes = scenario::run_all(scenarios, listener);
+  });
+  return outcomes;
+}
+
 }  // namespace
 
-scenario::Scenario for_vetting(scenario::Scenario scenario, const std::string& build) {
-  scenario::Settings& settings = scenario.settings;
-  for (auto* environment : {&settings.recording.environment, &settings.commands.environment}) {
-    add_once(*environment, "WALCRASH_BUILD=" + build);
+result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
+                      const scenario::Listener& listener) {
+  const std::vector<scenario::Outcome> baseline = run_on(builds.baseline, source, listener);
+  std::vector<scenario::Outcome> patched = run_on(builds.patched, source, listener);
+  scenario::replayable_results(patched);
+  result::Review review{.builds = builds};
+  for (std::size_t i = 0; i < patched.size(); ++i) {
+    review.scenarios.push_back(compare(baseline.at(i), patched[i]));
+    std::ranges::copy(patched[i].results, std::back_inserter(review.results));
   }
-  settings.search.keep_going = true;
-  return scenario;
+  return review;
+}
+
+std::string suite_build(const std::string& argument) {
+  boost::system::error_code missing;
+  if (!boost::filesystem::exists(argument, missing)) return argument;
+  return boost::filesystem::absolute(argument).string();
 }
 
 result::ScenarioReview compare(const scenario::Outcome& baseline,

@@ -1,4 +1,4 @@
-// One scenario on a baseline and on a patched build.
+// The same scenarios on a baseline and on a patched build.
 #pragma once
 
 #include <string>
@@ -8,9 +8,17 @@
 
 namespace walcrash::vet {
 
-// Gives `build` to the scenario as $WALCRASH_BUILD, and lets its search go on past each finding, so
-// that an old one cannot hide a new one.
-scenario::Scenario for_vetting(scenario::Scenario scenario, const std::string& build);
+// Calls its second argument with the scenarios for a build, which can be run until it returns.
+using ScenarioSource = std::function<void(
+    const std::string& build, const std::function<void(const std::vector<scenario::Scenario>&)>&)>;
+
+// Runs the scenarios on each build, which they get as $WALCRASH_BUILD. Each search goes on past its
+// findings, so that an old one cannot hide a new one.
+result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
+                      const scenario::Listener& listener);
+
+// Scenarios run elsewhere, so a path has to be absolute. Any other word is theirs to understand.
+std::string suite_build(const std::string& argument);
 
 // Findings are matched by their model and their cause. One that is accepted on the baseline does
 // not excuse one that is not on the patched build: the two are different faults.

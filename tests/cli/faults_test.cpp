@@ -69,12 +69,12 @@ TEST_CASE("a recovery that drops its journal too early fails only with a second 
   };
   recover(kProved, "", "1");
   recover(kProved, "sync f;", "2");
-  CHECK_FALSE(recover(kViolation, "", "2").finding().at("replay").string().empty());
+  CHECK_FALSE(recover(kViolation, "", "2").finding().at("replay").get<std::string>().empty());
 }
 
 std::size_t count_verdicts(const Report& report, std::string_view verdict) {
   return static_cast<std::size_t>(std::ranges::count_if(
-      report.results(), [&](const auto& each) { return each.at("verdict").string() == verdict; }));
+      report.results(), [&](const auto& each) { return each.at("verdict") == verdict; }));
 }
 
 TEST_CASE("the option --faults each finds the one error that a program ignores") {
@@ -88,7 +88,7 @@ TEST_CASE("the option --faults each finds the one error that a program ignores")
       cli.run(kViolation, options, "echo new > t || exit; sync t; mv t f && sync . && echo saved");
   CHECK(count_verdicts(careless, "violation") == 1);
   CHECK_THAT(careless.out, Has("violation: --fail fsync:t:EIO"));
-  cli.must(careless.finding().at("replay").string());
+  cli.must(careless.finding().at("replay").get<std::string>());
   CHECK(cli.must("cat crash-*/f") != "new\n");
 }
 
@@ -140,7 +140,7 @@ TEST_CASE("the option --races finds a race that the first recording missed") {
   };
   const std::string check = R"(--check '[ ! -s "$WALCRASH_MARKS" ] || grep -q new g' )";
   const Report report = Cli().run(kViolation, check + "--races", race(""));
-  CHECK(report.results().at(0).at("verdict").string() == "proved");
+  CHECK(report.results().at(0).at("verdict").get<std::string>() == "proved");
   CHECK(report.lost() == "rename f to g");
 
   CHECK(Cli().run(kProved, check + "--races", race("wait;")).results().size() == 2);

@@ -12,15 +12,15 @@ namespace walcrash::test {
 
 const report::Json& Report::finding() const {
   for (const report::Json& result : results()) {
-    if (!result.at("violations").array().empty()) return result.at("violations").array().front();
+    if (!result.at("violations").empty()) return result.at("violations").front();
   }
   fail("there is no finding in:\n{}", out);
 }
 
 std::string Report::lost() const {
   std::vector<std::string> texts;
-  for (const report::Json& loss : finding().at("lost").array()) {
-    texts.push_back(loss.at("call").at("text").string());
+  for (const report::Json& loss : finding().at("lost")) {
+    texts.push_back(loss.at("call").at("text").get<std::string>());
   }
   return fmt::to_string(fmt::join(texts, "; "));
 }
@@ -34,9 +34,9 @@ Report Cli::expect(int status, std::string_view verb, std::string_view arguments
     CHECK_FALSE(exists("r.json"));
     return report;
   }
-  report.json = report::Json::parse(read("r.json"), "r.json");
+  report.json = report::Json::parse(read("r.json"));
   constexpr std::array kVerdicts{"proved", "violation", "", "bounded"};
-  CHECK(report.json.at("verdict").string() == kVerdicts.at(status));
+  CHECK(report.json.at("verdict").get<std::string>() == kVerdicts.at(status));
   return report;
 }
 

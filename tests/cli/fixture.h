@@ -9,7 +9,7 @@
 #include "support/catch.h"
 #include "support/sandbox.h"
 #include "walcrash/base/text.h"
-#include "walcrash/report/json_value.h"
+#include "walcrash/report/json.h"
 
 namespace walcrash::test {
 
@@ -24,7 +24,7 @@ constexpr std::string_view kSafeReplace = "echo new > t; sync t; mv t f; sync ."
 struct Report : Outcome {
   report::Json json;  // null after an error
 
-  const report::Json::Array& results() const { return json.at("results").array(); }
+  const report::Json& results() const { return json.at("results"); }
   // The first finding of the first result that has one.
   const report::Json& finding() const;
   // The texts of that finding's lost calls, joined by "; ".

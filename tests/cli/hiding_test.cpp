@@ -10,13 +10,13 @@ TEST_CASE("the repair of an accepted finding does not hide a fault that it would
   const std::string cache = "trace --check 'test ! -s $WALCRASH_MARKS || test -e cache'";
   const std::string known =
       cache + " --accept " +
-      cli.expect(kViolation, "check", cache).finding().at("fingerprint").string();
+      cli.expect(kViolation, "check", cache).finding().at("fingerprint").get<std::string>();
   CHECK(cli.sh("walcrash check " + known).status == 0);
   const Report report = cli.expect(kViolation, "check",
                                    known + " --check 'test ! -s $WALCRASH_MARKS -o -e b -o -e c'");
-  const auto& findings = report.results().at(0).at("violations").array();
+  const auto& findings = report.results().at(0).at("violations");
   REQUIRE(findings.size() == 2);
-  CHECK(findings[1].at("lost").array().size() == 2);
+  CHECK(findings[1].at("lost").size() == 2);
 }
 
 TEST_CASE("an accepted finding that loses nothing warns of what it hides") {
@@ -25,7 +25,7 @@ TEST_CASE("an accepted finding that loses nothing warns of what it hides") {
   const std::string id = cli.expect(kViolation, "check", "trace --check 'test -s f'")
                              .finding()
                              .at("fingerprint")
-                             .string();
+                             .get<std::string>();
   CHECK_THAT(cli.sh("walcrash check trace --check 'test -s f' --accept " + id).out,
              Has("A known finding loses nothing"));
 }
@@ -37,7 +37,7 @@ TEST_CASE("a search that stops at too many causes is not complete") {
       cli.run(kViolation,
               "--keep-going --each items --check 'test $WALCRASH_EXITED = 0 -o -e $WALCRASH_ITEM'",
               "touch $(cat ../items)");
-  CHECK(report.results().at(0).at("scope").at("limits").array().size() == 1);
+  CHECK(report.results().at(0).at("scope").at("limits").size() == 1);
 }
 
 TEST_CASE("an observer is compared with one that sees the same promises") {

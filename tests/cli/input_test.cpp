@@ -147,7 +147,7 @@ TEST_CASE("marks and items may have CRLF, or no last line end") {
 TEST_CASE("a checker in brackets is one command, and the last of a repeated value counts") {
   const Report report =
       Cli().run(kProved, "--check '[ -f f -a a,b ]' --sector 4096 --sector 512", kSafeReplace);
-  CHECK(report.results().at(0).at("scope").at("sector").count() == 512);
+  CHECK(report.results().at(0).at("scope").at("sector").get<std::uint64_t>() == 512);
 }
 
 TEST_CASE("programs that read their input, print megabytes or leave processes do not hang") {

@@ -29,7 +29,8 @@ TEST_CASE("SQLite's rollback journal keeps a commit only with synchronous=EXTRA"
   };
   transaction(kViolation, "OFF");
   CHECK(transaction(kViolation, "FULL").lost() == "unlink db-journal");
-  CHECK(transaction(kProved, "EXTRA").results().at(0).at("checker_runs").count() <= 100);
+  CHECK(transaction(kProved, "EXTRA").results().at(0).at("checker_runs").get<std::uint64_t>() <=
+        100);
 }
 
 TEST_CASE("batched recycling of 64 files needs the one fsync of the directory") {
@@ -42,12 +43,13 @@ TEST_CASE("batched recycling of 64 files needs the one fsync of the directory") 
                     "-- \"$SOURCE/examples/recycle.sh\" d {}",
                     variant));
   };
-  CHECK(recycle(kProved, "").results().at(0).at("checker_runs").count() <= 64 * 5);
+  CHECK(recycle(kProved, "").results().at(0).at("checker_runs").get<std::uint64_t>() <= 64 * 5);
 
   const Report broken = recycle(kViolation, "forget");
-  CHECK(broken.results().at(0).at("violations").array().size() == 1);
+  CHECK(broken.results().at(0).at("violations").size() == 1);
   CHECK_THAT(broken.lost(), Has("rename old"));
-  CHECK_THAT(broken.finding().at("repair").at("text").string(), Has("fsync the directory (.)"));
+  CHECK_THAT(broken.finding().at("repair").at("text").get<std::string>(),
+             Has("fsync the directory (.)"));
 }
 
 TEST_CASE("failures that take a particular combination of renames are found") {
@@ -76,8 +78,8 @@ TEST_CASE("a trace is checked without its directory, and the worst model decides
                                    "trace --observe 'cat f' --allow-rollback "
                                    "--model sequential --model linux --html r.html --junit r.xml");
   REQUIRE(report.results().size() == 2);
-  CHECK(report.results()[0].at("verdict").string() == "proved");
-  CHECK(report.results()[1].at("model").string() == "linux");
+  CHECK(report.results()[0].at("verdict").get<std::string>() == "proved");
+  CHECK(report.results()[1].at("model").get<std::string>() == "linux");
   CHECK_THAT(cli.read("r.html"), Has("rename t to f"));
   CHECK_THAT(cli.read("r.xml"), Has("<failure"));
   CHECK_THAT(cli.must("walcrash show trace"), Has("write t (4 bytes at 0)") && Has("mv["));
@@ -92,7 +94,7 @@ TEST_CASE("a search that is cut short is bounded") {
 
   const auto runs = [&](std::string_view options) {
     const Report report = cli.expect(kProved, "check", fmt::format("trace {}", options));
-    return report.results().at(0).at("checker_runs").count();
+    return report.results().at(0).at("checker_runs").get<std::uint64_t>();
   };
   CHECK(runs("--check 'test -e f' --no-prune --jobs 1") >= 64);
   CHECK(runs("--check 'test -e f'") < 10);
@@ -124,7 +126,7 @@ TEST_CASE("a finding's replay command rebuilds its state") {
   const std::string options = GENERATE("", "-o trace", "--model 'my model.toml'");
   const Report report = cli.run(kViolation, "--observe 'cat f' " + options,
                                 "echo new > t; sync t; mv t f; echo done");
-  const std::string command = report.finding().at("replay").string();
+  const std::string command = report.finding().at("replay").get<std::string>();
   CHECK_THAT(report.out, Has(command));
 
   cli.must("mkdir elsewhere && cd elsewhere && " + command);
@@ -153,13 +155,13 @@ TEST_CASE("an accepted finding does not hide a new one") {
   cli.record("mv a A; echo one; rm b; echo two");
   const std::string check = "trace --observe ls ";
   const Report all = cli.expect(kViolation, "check", check + "--keep-going");
-  const auto& findings = all.results().at(0).at("violations").array();
+  const auto& findings = all.results().at(0).at("violations");
   REQUIRE(findings.size() == 2);
 
-  const std::string one = check + "--accept " + findings[0].at("fingerprint").string();
+  const std::string one = check + "--accept " + findings[0].at("fingerprint").get<std::string>();
   cli.expect(kViolation, "check", one);
   const Outcome both = cli.sh(fmt::format("walcrash check {} --accept {}='we know'", one,
-                                          findings[1].at("fingerprint").string()));
+                                          findings[1].at("fingerprint").get<std::string>()));
   CHECK(both.status == kProved);
   CHECK_THAT(both.out, Has("we know"));
 }
@@ -167,10 +169,11 @@ TEST_CASE("an accepted finding does not hide a new one") {
 // As in "fsync t: needed".
 std::vector<std::string> judgements(const Report& report) {
   std::vector<std::string> lines;
-  for (const report::Json& sync : report.json.at("syncs").array()) {
+  for (const report::Json& sync : report.json.at("syncs")) {
     const report::Json& needed = sync.at("needed");
-    const std::string word = needed.is_null() ? "unknown" : needed.dump_compact();
-    lines.push_back(sync.at("call").string() + " " + sync.at("path").string() + ": " + word);
+    const std::string word = needed.is_null() ? "unknown" : needed.dump();
+    lines.push_back(sync.at("call").get<std::string>() + " " + sync.at("path").get<std::string>() +
+                    ": " + word);
   }
   return lines;
 }
@@ -184,13 +187,13 @@ TEST_CASE("mutate tells needed syncs from redundant ones") {
     cli.record("echo new > t; sync t; mv t f; sync f; sync .");
     const Report report = cli.expect(kProved, "mutate", options);
     CHECK(judgements(report) == Lines{"fsync t: true", "fsync f: false", "fsync .: true"});
-    CHECK(report.json.at("removable").dump_compact() == "[5]");
+    CHECK(report.json.at("removable").dump() == "[5]");
   }
   SECTION("two that stand in for each other cannot both go") {
     cli.record("echo new > t; sync t t; mv t f; sync .");
     const Report report = cli.expect(kProved, "mutate", options);
     CHECK(judgements(report) == Lines{"fsync t: false", "fsync t: false", "fsync .: true"});
-    CHECK(report.json.at("removable").array().size() == 1);
+    CHECK(report.json.at("removable").size() == 1);
   }
   SECTION("the syncs of a repeated site are dropped together") {
     cli.record("for i in 1 2 3; do echo $i > n$i; done; sync n1 n2 n3 .");

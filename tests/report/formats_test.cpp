@@ -112,9 +112,13 @@ TEST_CASE("text stays text in Markdown") {
 TEST_CASE("JSON has the keys of the contract, and a verb's own") {
   const std::vector results{test::proved("", "linux"), test::lost_rename(test::hostile_text())};
   Json document = json(results);
-  document.set("mine", 1).at("results").array()[0].set("expected", "proved");
+  document["mine"] = 1;
+  document["\xff"] = Json::array({"\xfe"});
+  document["results"][0]["expected"] = "proved";
   const test::Sandbox box;
-  box.write("r.json", document.dump());
+  CHECK_NOTHROW(json(results).dump());
+  box.write("r.json", file_text(document));
+  CHECK(box.must(R"(jq -j '.["\\xff"][0]' r.json)") == "\\xfe");
   CHECK(box.must("jq -c '[.verdict, .mine, (.results[0] | .model, .verdict, .crash_points, "
                  ".checker_runs, .seconds, .violations, .expected)]' r.json") ==
         "[\"violation\",1,\"linux\",\"proved\",9,83,0.4,[],\"proved\"]\n");
@@ -126,7 +130,7 @@ TEST_CASE("results come back from JSON as they were") {
   std::vector results{test::lost_rename("\"\\\n\t\x01 \xf0\x9f\x98\x80"), test::proved("", "xfs")};
   results[0].violations[0].accepted = "known";
   results[0].share = {.shard = {2, 4}, .work = ~std::uint64_t{0}, .deals = {0, 1ULL << 63U}};
-  const std::vector back = results_from(Json::parse(json(results).dump(), "r.json"));
+  const std::vector back = std::get<0>(parse_report(json(results).dump(), "r.json").results);
   CHECK(json(back) == json(results));
   CHECK(back.at(0).share->deals == results[0].share->deals);
   CHECK(text(back, {}) == text(results, {}));
@@ -134,20 +138,24 @@ TEST_CASE("results come back from JSON as they were") {
 }
 
 TEST_CASE("damaged JSON gets an error that says where") {
-  CHECK_THROWS_WITH(Json::parse("{\"a\":\n", "r.json"), Has("r.json is not JSON") && Has("line 2"));
-  CHECK_THROWS_WITH(Json::parse(std::string(100000, '['), "r.json"), Has("more than 64 deep"));
-  Json result = json(test::lost_rename());
-  result.at("scope").set("sector", -1);
-  CHECK_THROWS_WITH(result_from(result), Has("scope: sector: ") && Has("negative"));
-  CHECK_THROWS_WITH(result_from(result.set("verdict", "fine")),
-                    Has("verdict: \"fine\" is not one"));
-  CHECK_THROWS_WITH(results_from(result), Has("lacks the key \"results\""));
+  const auto parse = [](const std::string& text) { parse_report(text, "r.json"); };
+  CHECK_THROWS_WITH(parse("{\"a\":\n"), Has("r.json is not JSON") && Has("line 2"));
+  CHECK_THROWS_WITH(parse(std::string(100000, '[')), Has("more than 64 deep"));
+  Json document = json(std::vector{test::lost_rename()});
+  Json& result = document["results"][0];
+  result["scope"]["sector"] = -1;
+  CHECK_THROWS_WITH(parse(document.dump()), Has("scope: sector: ") && Has("negative"));
+  result["verdict"] = "fine";
+  CHECK_THROWS_WITH(parse(document.dump()), Has("verdict: \"fine\" is not one"));
+  result["model"] = 7;
+  CHECK_THROWS_WITH(parse(document.dump()), Has("model: type must be string"));
+  CHECK_THROWS_WITH(parse(result.dump()), Has("lacks the key \"results\""));
 }
 
 TEST_CASE("JUnit is well-formed whatever the names, and counts the failures") {
   const std::vector cases{test_case(test::lost_rename(test::hostile_text())),
                           test_case(test::proved("a \"b\" <c>", "xfs")),
-                          TestCase{.name = "broken", .outcome = TestCase::Outcome::kError}};
+                          TestCase{.name = "broken", .status = TestCase::Status::kError}};
   const test::Sandbox box;
   box.write("r.xml", junit(test::hostile_text(), cases));
   const auto query = [&](const std::string& path) {

@@ -26,7 +26,13 @@ std::vector<result::Result> prove(const Sandbox& box, const std::string& options
   INFO(options << "\n" << outcome.out << outcome.err);
   REQUIRE(outcome.status == status);
   CHECK(box.must("ls -A \"$TMPDIR\"").empty());
-  return report::results_from(report::Json::parse(box.read("out.json"), "out.json"));
+  std::vector<result::Result> results;
+  const result::ShardReport report = report::parse_report(box.read("out.json"), "out.json");
+  if (const auto* plain = std::get_if<std::vector<result::Result>>(&report.results)) return *plain;
+  for (const auto& scenario : std::get<std::vector<result::ScenarioResult>>(report.results)) {
+    results.insert(results.end(), scenario.results.begin(), scenario.results.end());
+  }
+  return results;
 }
 
 void check_known(const result::Result& result, const std::string& page) {

@@ -4,10 +4,11 @@
 #include <algorithm>
 
 #include "support/catch.h"
-#include "walcrash/scenario/expectation.h"
 
 namespace walcrash::scenario {
 namespace {
+
+using result::Standing;
 
 Scenario appending(const std::string& workload, const std::string& check = "true") {
   Scenario scenario{.name = "s", .setup = "echo old > f"};

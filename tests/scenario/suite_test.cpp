@@ -3,7 +3,7 @@
 
 #include "support/catch.h"
 #include "support/sandbox.h"
-#include "walcrash/report/json_value.h"
+#include "walcrash/report/json.h"
 
 namespace walcrash::test {
 namespace {
@@ -26,7 +26,7 @@ Outcome run_suite(const Sandbox& box, const std::string& suite, std::string_view
 }
 
 Json output(const Sandbox& box) {
-  return Json::parse(box.read("out.json"), "out.json");
+  return Json::parse(box.read("out.json"));
 }
 
 TEST_CASE("the exit code says whether each scenario was as expected") {
@@ -60,7 +60,7 @@ TEST_CASE("a scenario that cannot run is an error, and the others still run") {
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, Has("a<b: the setup exited with status 7") && Has("why"));
   CHECK_THAT(outcome.out, Has("good: proved") && Has("bad: violation, but proved was expected"));
-  CHECK(output(box).at("verdict").string() == "error");
+  CHECK(output(box).at("verdict").get<std::string>() == "error");
   CHECK_THAT(box.read("out.xml"), Has("name=\"a&lt;b\"") && Has("<error") && Has("<failure"));
 }
 
@@ -68,7 +68,7 @@ TEST_CASE("the option --only picks scenarios, and refuses a name that is none") 
   const Sandbox box;
   const std::string suite = replacing("good", kSafe) + replacing("bad", kUnsafe);
   CHECK(run_suite(box, suite, "--only good").status == 0);
-  CHECK(output(box).at("results").array().size() == 1);
+  CHECK(output(box).at("results").size() == 1);
   const Outcome typo = run_suite(box, suite, "--only god");
   CHECK(typo.status == 2);
   CHECK_THAT(typo.err, Has("did you mean 'good'"));
@@ -77,11 +77,12 @@ TEST_CASE("the option --only picks scenarios, and refuses a name that is none") 
 TEST_CASE("an accepted finding does not fail the suite, and does not hide another") {
   const Sandbox box;
   REQUIRE(run_suite(box, replacing("a", kUnsafe)).status == 1);
-  const Json finding = output(box).at("results").array().at(0).at("violations").array().at(0);
-  CHECK(box.must(finding.at("replay").string() + " >/dev/null && cat crash-*/f") == "old\n");
+  const Json finding = output(box).at("results").at(0).at("violations").at(0);
+  CHECK(box.must(finding.at("replay").get<std::string>() + " >/dev/null && cat crash-*/f") ==
+        "old\n");
 
   const std::string accept = fmt::format("accept = [{{ fingerprint = '{}', reason = 'a cache' }}]",
-                                         finding.at("fingerprint").string());
+                                         finding.at("fingerprint").get<std::string>());
   const Outcome known = run_suite(box, replacing("a", kUnsafe, accept));
   CHECK(known.status == 0);
   CHECK_THAT(known.out, Has("1 known finding, otherwise proved"));

@@ -5,6 +5,7 @@
 #include "support/catch.h"
 #include "support/sandbox.h"
 #include "walcrash/base/text.h"
+#include "walcrash/report/json.h"
 #include "walcrash/report/vet.h"
 #include "walcrash/vet/sequence.h"
 
@@ -23,7 +24,7 @@ Outcome with(std::vector<Finding> findings, Strings limits = {}) {
                         .violations = std::move(findings)};
   for (std::string& limit : limits) result.scope.limits.push_back({.text = std::move(limit)});
   decide(result);
-  return {.name = "s", .results = {result}};
+  return {{.name = "s", .results = {result}}};
 }
 
 std::vector<result::Call> calls(std::string_view text) {
@@ -125,9 +126,9 @@ TEST_CASE("vet runs a suite on two builds") {
   INFO(builds << "\n" << outcome.err);
   CHECK(outcome.status == status);
   CHECK_THAT(outcome.out, Has(text));
-  const auto json = report::Json::parse(box.read("out.json"), "out.json");
-  CHECK(json.at("new").array().size() == (status == 1 ? 1 : 0));
-  CHECK((json.at("verdict").string() == "proved") == (status == 0));
+  const auto json = report::Json::parse(box.read("out.json"));
+  CHECK(json.at("new").size() == (status == 1 ? 1 : 0));
+  CHECK((json.at("verdict").get<std::string>() == "proved") == (status == 0));
 }
 
 }  // namespace

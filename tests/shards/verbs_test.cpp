@@ -47,7 +47,7 @@ class Shards : public Sandbox {
   }
 
   Result result(const std::string& file) const {
-    return report::results_from(report::Json::parse(read(file), file)).at(0);
+    return std::get<std::vector<Result>>(report::parse_report(read(file), file).results).at(0);
   }
 };
 

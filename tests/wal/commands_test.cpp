@@ -8,7 +8,7 @@
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/record.h"
-#include "walcrash/report/json_value.h"
+#include "walcrash/report/json.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/wal/log/run.h"
 
@@ -49,7 +49,7 @@ void check_readme(const Json& matrix) {
   const auto lines =
       lines_of(std::string_view(readme).substr(start, readme.find("\n\n", start) - start));
   const std::vector<std::string_view> columns = split(lines.at(0), '|');
-  const Json::Array& results = matrix.at("results").array();
+  const Json& results = matrix.at("results");
   for (const std::string_view line : std::span(lines).subspan(2)) {
     const std::vector<std::string_view> cells = split(line, '|');
     for (std::size_t i = 4; i + 1 < columns.size(); ++i) {
@@ -58,9 +58,9 @@ void check_readme(const Json& matrix) {
       });
       CAPTURE(line);
       REQUIRE(result != results.end());
-      CHECK(result->at("syscalls").dump_compact() == trim(cells.at(2)));
-      CHECK(result->at("syncs").dump_compact() == trim(cells.at(3)));
-      CHECK_THAT(std::string(cells.at(i)), Has(result->at("verdict").string()));
+      CHECK(result->at("syscalls").dump() == trim(cells.at(2)));
+      CHECK(result->at("syncs").dump() == trim(cells.at(3)));
+      CHECK_THAT(std::string(cells.at(i)), Has(result->at("verdict").get<std::string>()));
     }
   }
 }
@@ -126,15 +126,9 @@ TEST_CASE("run finds in the real programs what verify finds", "[slow]") {
 TEST_CASE("a finding of verify comes with commands that work") {
   const test::Sandbox box;
   CHECK(box.sh("walcrash verify --set fence=none --json r.json").status == 1);
-  const Json finding = Json::parse(box.read("r.json"), "r.json")
-                           .at("results")
-                           .array()
-                           .at(0)
-                           .at("violations")
-                           .array()
-                           .at(0);
-  box.must(finding.at("replay").string() + " && test -f crash-*/wal/00000000");
-  const std::string& hint = finding.at("hints").array().back().string();
+  const Json finding = Json::parse(box.read("r.json")).at("results").at(0).at("violations").at(0);
+  box.must(finding.at("replay").get<std::string>() + " && test -f crash-*/wal/00000000");
+  const std::string& hint = finding.at("hints").back().get<std::string>();
   const test::Outcome again = box.sh(hint.substr(hint.find("walcrash verify")));
   CHECK(again.status == 1);
   CHECK_THAT(again.out, Has("the acknowledged commit 13 is lost") && Has("segments.cpp:"));
@@ -169,8 +163,8 @@ TEST_CASE("every cell of the matrix is as the corpus expects", "[slow]") {
   const test::Outcome outcome = box.sh("walcrash verify --matrix --json m.json");
   INFO(outcome.out << outcome.err);
   REQUIRE(outcome.status == 0);
-  const Json document = Json::parse(box.read("m.json"), "m.json");
-  for (const Json& cell : document.at("results").array()) {
+  const Json document = Json::parse(box.read("m.json"));
+  for (const Json& cell : document.at("results")) {
     REQUIRE(cell.at("verdict") == cell.at("expected"));
   }
   check_readme(document);
@@ -186,14 +180,14 @@ TEST_CASE("bench times every choice, and names only a proved strategy", "[slow]"
   const std::string out = box.must(
       "mkdir d && walcrash bench d --model legacy-fdatasync --repeats 2 --segments 8 "
       "--segment-size 65536 --preemptions 0 --json b.json && rmdir d");
-  const Json document = Json::parse(box.read("b.json"), "b.json");
-  CHECK(document.at("timings").array().size() == 5 + 5 + 28 + 3 + 2 + 2);
-  for (const Json& timing : document.at("timings").array()) {
-    CHECK(timing.at("seconds").array().size() == 2);
-    CHECK(timing.at("median").number() > 0);
+  const Json document = Json::parse(box.read("b.json"));
+  CHECK(document.at("timings").size() == 5 + 5 + 28 + 3 + 2 + 2);
+  for (const Json& timing : document.at("timings")) {
+    CHECK(timing.at("seconds").size() == 2);
+    CHECK(timing.at("median").get<double>() > 0);
   }
-  CHECK(document.at("timings").array().at(3).at("verdict") == Json("violation"));  // sparse
-  const std::string init = document.at("fastest").array().at(0).string();
+  CHECK(document.at("timings").at(3).at("verdict") == Json("violation"));  // sparse
+  const std::string init = document.at("fastest").at(0).get<std::string>();
   CHECK((init == "init=pwritev" || init == "init=write"));
   CHECK_THAT(std::string(lines_of(out).back()), Has("fastest") && Has(init));
 }

@@ -3,84 +3,71 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/cli/postgres_options.h"
-#include "walcrash/cli/scenarios.h"
 #include "walcrash/cli/shard.h"
 #include "walcrash/cli/verbs.h"
-#include "walcrash/cli/verbs/mutate.h"
 #include "walcrash/postgres/build.h"
 #include "walcrash/postgres/scenarios.h"
+#include "walcrash/scenario/trace_files.h"
 
 namespace walcrash::cli {
 namespace {
 
-int prove(const postgres::Request& request, const std::string& bin, const Dealer& dealer,
-          Outputs& outputs) {
+report::Report check_scenarios(const postgres::Request& request, const std::string& bin,
+                               const ScenarioShard& shard, Outputs& outputs) {
   std::vector<scenario::Outcome> outcomes;
-  postgres::with_scenarios(request, bin, [&](const std::vector<scenario::Scenario>& scenarios) {
+  result::Sharding sharding;
+  postgres::with_scenarios(request, bin, [&](std::vector<scenario::Scenario> scenarios) {
     outputs.print("PostgreSQL in " + printable(bin) + "\n");
-    outcomes = run_scenarios(dealer.take(scenarios, outputs), outputs);
+    sharding = shard.narrow(scenarios, bin);
+    outcomes = scenario::run_all(scenarios, outputs.listener(sharding));
   });
-  make_replayable(outcomes);
-  return conclude(outcomes, Detail::kAll, outputs);
+  return report::report_of(scenario::replayable_results(outcomes), report::Detail::kAll, style(),
+                           sharding);
 }
 
-int mutate(const postgres::Request& request, const std::string& bin, const std::string& syncs,
-           Outputs& outputs) {
+report::Report mutate_scenario(const postgres::Request& request, const std::string& bin,
+                               const std::string& syncs) {
   if (request.scenarios.size() != 1) fail("--mutate needs exactly one --scenario");
   if (request.settings.races || request.settings.each_fault) {
     fail("--mutate works on one recording, so it takes neither --races nor --faults");
   }
-  sim::TracePtr trace;
   vet::Mutation mutation;
   postgres::with_scenarios(request, bin, [&](const std::vector<scenario::Scenario>& scenarios) {
-    scenario::Scenario scenario = scenarios.front();
-    outputs.watch(scenario.settings.search);
-    scenario::with_recording(scenario,
-                             [&](const scenario::Settings& settings, sim::TracePtr recorded) {
-                               trace = std::move(recorded);
+    scenario::with_recording(scenarios.front(),
+                             [&](const scenario::Settings& settings, const sim::TracePtr& trace) {
                                mutation = vet::mutate(settings, trace, syncs);
                              });
   });
-  return conclude_mutation(*trace, std::move(mutation), outputs);
+  return report::report_of(mutation, style());
 }
 
 }  // namespace
 
-Verb postgres_verb() {
-  Verb verb{
-      .name = "postgres",
-      .summary = "Crash a real, unmodified PostgreSQL in built-in scenarios",
-      .example = "walcrash postgres --scenario commits --set wal_sync_method=open_datasync",
+void add_postgres(Verb& program) {
+  Verb& verb =
+      program.add_verb("postgres", "Crash a real, unmodified PostgreSQL in built-in scenarios",
+                       "walcrash postgres --scenario commits --set wal_sync_method=open_datasync");
+  auto& request = verb.keep<postgres::Request>();
+  auto& bin = verb.keep<std::string>();
+  auto& syncs = verb.keep<std::optional<std::string>>();
+  verb.option("--bin", "DIR",
+              "The build's bin folder (default: that on PATH, or else the newest installed)", bin);
+  verb.option("--scenario", "NAME",
+              fmt::format("Run this scenario only (default: all); one of {}",
+                          fmt::join(postgres::scenario_names(), ", ")),
+              request.scenarios);
+  verb.option("--mutate", "SYNCS",
+              "Say which of these syncs one scenario needs, as in 'fsync pg_wal*', or '*'", syncs);
+  add_postgres_options(verb, request);
+  const auto& shard = verb.keep<ScenarioShard>(verb);
+  auto& outputs = verb.keep<Outputs>(verb);
+  verb.run = [&] {
+    const std::string build = postgres::find_build(bin);
+    outputs.watch(request.settings.search);
+    if (!syncs) return outputs.deliver(check_scenarios(request, build, shard, outputs));
+    if (verb.count("--shard") > 0) fail("--mutate works on one scenario, so it takes no --shard");
+    return outputs.deliver(mutate_scenario(request, build, *syncs));
   };
-  const auto bin = std::make_shared<std::string>();
-  verb.options.push_back({
-      .names = "--bin",
-      .value = "DIR",
-      .help = "The build's bin folder (default: that on PATH, or else the newest installed)",
-      .take = [bin](const std::string& path) { *bin = path; },
-  });
-  const auto names = add_selection(verb, "--scenario");
-  verb.options.back().help +=
-      fmt::format("; one of {}", fmt::join(postgres::scenario_names(), ", "));
-  const auto mutating = std::make_shared<std::optional<std::string>>();
-  verb.options.push_back({
-      .names = "--mutate",
-      .value = "SYNCS",
-      .help = "Say which of these syncs one scenario needs, as in 'fsync pg_wal*', or '*'",
-      .take = [mutating](const std::string& glob) { *mutating = glob; },
-  });
-  const auto request = add_postgres_options(verb);
-  const auto dealer = Dealer::add_to(verb);
-  const auto outputs = Outputs::add_to(verb);
-  verb.run = [=] {
-    request->scenarios = *names;
-    const std::string build = postgres::find_build(*bin);
-    dealer->depends_on(build);
-    if (!*mutating) return prove(*request, build, *dealer, *outputs);
-    if (dealer->is_shard()) fail("--mutate works on one scenario, so it takes no --shard");
-    return mutate(*request, build, **mutating, *outputs);
-  };
-  return verb;
 }
 
 }  // namespace walcrash::cli

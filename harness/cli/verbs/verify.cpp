@@ -1,66 +1,74 @@
+#include "walcrash/base/error.h"
 #include "walcrash/cli/shard.h"
-#include "walcrash/cli/traces.h"
 #include "walcrash/cli/verbs.h"
-#include "walcrash/cli/verbs/wal.h"
+#include "walcrash/scenario/trace_files.h"
 
 namespace walcrash::cli {
 namespace {
 
-wal::Request completed(wal::Request request, const scenario::Settings& settings, Outputs& outputs) {
-  request.faults = settings.recording.faults;
-  if (settings.each_fault) request.sweeps.push_back(wal::Sweep::kEachFault);
-  if (settings.races) request.sweeps.push_back(wal::Sweep::kRaces);
-  request.search = scenario::search_from_now(settings);
-  outputs.watch(request.search);
-  request.progress = [&outputs](std::string_view text) { outputs.progress().show(text); };
-  return request;
-}
-
-int verify_one(const wal::Request& request, const scenario::Settings& settings,
-               const Dealer& dealer, TraceFiles& traces, Outputs& outputs) {
-  const std::vector<model::Model> models = dealer.take(model::load_all(settings.models), outputs);
-  if (models.empty()) return outputs.conclude({});
+report::Report verify_one(const wal::Request& request, const scenario::Settings& settings,
+                          const ScenarioShard& shard, const std::string& trace_path) {
+  std::vector<model::Model> models = model::load_all(settings.models);
+  const result::Sharding sharding = shard.narrow(models);
+  if (models.empty()) return report::report_of(std::vector<result::Result>(), style(), sharding);
+  scenario::TraceFiles traces(trace_path);
   std::vector<result::Result> results;
-  sim::TracePtr newest;
   for (wal::Verified& verified : wal::verify(request, models)) {
-    const scenario::Run run{.trace = verified.trace};
-    if (run.trace != std::exchange(newest, run.trace)) traces.recorded(run);
-    traces.make_replayable(run, verified.result, settings);
+    traces.make_replayable(verified.trace, verified.result, settings);
     results.push_back(std::move(verified.result));
   }
-  return outputs.conclude(results);
+  return report::report_of(results, style(), sharding);
+}
+
+report::Report verify_matrix(const wal::Request& request, const scenario::Settings& settings,
+                             const ScenarioShard& shard) {
+  const auto refuse = [](bool given, std::string_view what) {
+    if (given) fail("--matrix has its own {}; give them without --matrix", what);
+  };
+  refuse(request.strategy != wal::Strategy{}, "values for --set");
+  refuse(request.workload != wal::standard_workload() || request.schedule,
+         "workload and schedules");
+  refuse(!request.faults.faults.empty() || request.faults.disk_full || !request.sweeps.empty() ||
+             request.search.crashes != 1,
+         "faults and second crashes");
+
+  const std::vector<model::Model> models =
+      model::load_all(settings.models.empty() ? std::vector<std::string>{"all"} : settings.models);
+  std::vector<wal::MatrixRow> rows = wal::matrix_rows();
+  const result::Sharding sharding = shard.narrow(rows);
+  wal::fill_matrix(rows, request, models);
+  return report::report_of(rows, request.preemptions, models.front().name, style(), sharding);
 }
 
 }  // namespace
 
-Verb verify_verb() {
-  Verb verb{
-      .name = "verify",
-      .summary = "Prove or refute a strategy of the built-in write-ahead log",
-      .example = "walcrash verify --model ext4 --set recycle=batched --set fence=none",
-  };
-  const auto request = std::make_shared<wal::Request>();
-  const auto matrix = std::make_shared<bool>(false);
+void add_verify(Verb& program) {
+  Verb& verb =
+      program.add_verb("verify", "Prove or refute a strategy of the built-in write-ahead log",
+                       "walcrash verify --model ext4 --set recycle=batched --set fence=none");
+  auto& request = verb.keep<wal::Request>();
+  auto& settings = verb.keep<scenario::Settings>();
+  auto& matrix = verb.keep<bool>();
+  auto& trace_path = verb.keep<std::string>();
   add_strategy_options(verb, request);
-  verb.options.push_back({
-      .names = "--matrix",
-      .help = "Check the named strategies under all models; exit 0 if each is as expected",
-      .take = [matrix](const std::string&) { *matrix = true; },
-      .arity = Option::Arity::kFlag,
-  });
+  verb.flag("--matrix",
+            "Check the named strategies under all models; exit 0 if each is as expected", matrix);
   add_preemptions_option(verb, request);
   add_schedule_option(verb, request, "Explore only this interleaving, as a finding names it");
-  const auto settings = std::make_shared<scenario::Settings>();
   add_options(verb, settings, {Group::kModels, Group::kSearch, Group::kEffort, Group::kFaults});
-  const auto dealer = Dealer::add_to(verb);
-  const auto traces = TraceFiles::add_to(verb, /*required=*/false);
-  const auto outputs = Outputs::add_to(verb);
-  verb.run = [=] {
-    const wal::Request whole = completed(*request, *settings, *outputs);
-    return *matrix ? verify_matrix(whole, *settings, *dealer, *outputs)
-                   : verify_one(whole, *settings, *dealer, *traces, *outputs);
+  const auto& shard = verb.keep<ScenarioShard>(verb);
+  add_trace_output(verb, trace_path);
+  auto& outputs = verb.keep<Outputs>(verb);
+  verb.run = [&] {
+    outputs.watch(settings.search);
+    request.faults = settings.recording.faults;
+    if (settings.each_fault) request.sweeps.push_back(wal::Sweep::kEachFault);
+    if (settings.races) request.sweeps.push_back(wal::Sweep::kRaces);
+    request.search = scenario::search_from_now(settings);
+    request.progress = outputs.progress();
+    return outputs.deliver(matrix ? verify_matrix(request, settings, shard)
+                                  : verify_one(request, settings, shard, trace_path));
   };
-  return verb;
 }
 
 }  // namespace walcrash::cli

@@ -1,4 +1,4 @@
-#include "walcrash/cli/traces.h"
+#include "walcrash/scenario/trace_files.h"
 
 #include <sys/stat.h>
 
@@ -15,7 +15,7 @@
 #include "walcrash/model/model.h"
 #include "walcrash/trace/file.h"
 
-namespace walcrash::cli {
+namespace walcrash::scenario {
 namespace {
 
 namespace fs = boost::filesystem;
@@ -85,7 +85,7 @@ sim::TracePtr load_trace(const std::string& path) {
 }
 
 void add_replay_commands(result::Result& result, const std::string& trace_path,
-                         const scenario::Settings& settings) {
+                         const Settings& settings) {
   if (result.violations.empty()) return;
   const std::string trace = fs::absolute(trace_path).string();
   const std::string model = model_argument(result.model, settings.models);
@@ -98,42 +98,29 @@ void add_replay_commands(result::Result& result, const std::string& trace_path,
   }
 }
 
-std::shared_ptr<TraceFiles> TraceFiles::add_to(Verb& verb, bool required) {
-  auto files = std::make_shared<TraceFiles>();
-  verb.options.push_back({
-      .names = "-o,--output",
-      .value = "TRACE",
-      .help = "Write the trace; added runs go to TRACE.1, TRACE.2, ...",
-      .take =
-          [files](const std::string& path) {
-            const OutputFile probe(path);
-            files->output_ = path;
-          },
-      .required = required,
-      .is_output = true,
-  });
-  return files;
+TraceFiles::TraceFiles(std::string output, const std::string& directory)
+    : output_(std::move(output)) {
+  if (!output_.empty()) require_outside(directory, output_, "-o");
 }
 
-void TraceFiles::keep_out_of(const std::string& directory) const {
-  if (!output_.empty()) scenario::require_outside(directory, output_, "-o");
-}
-
-std::optional<std::string> TraceFiles::recorded(const scenario::Run& run) {
-  newest_.reset();
+std::optional<std::string> TraceFiles::add(const sim::TracePtr& trace) {
+  if (!trace || trace == newest_) return newest_file_;
+  newest_ = trace;
+  newest_file_.reset();
   if (output_.empty()) return std::nullopt;
-  newest_ = saved_ == 0 ? output_ : fmt::format("{}.{}", output_, saved_);
-  save(*run.trace, *newest_);
+  newest_file_ = saved_ == 0 ? output_ : fmt::format("{}.{}", output_, saved_);
+  save(*trace, *newest_file_);
   ++saved_;
-  return newest_;
+  return newest_file_;
 }
 
-void TraceFiles::make_replayable(const scenario::Run& run, result::Result& result,
-                                 const scenario::Settings& settings) {
+void TraceFiles::make_replayable(const sim::TracePtr& trace, result::Result& result,
+                                 const Settings& settings) {
+  add(trace);
   if (result.violations.empty()) return;
   try {
-    if (!newest_) newest_ = keep_in_cache(*run.trace);
-    add_replay_commands(result, *newest_, settings);
+    if (!newest_file_) newest_file_ = keep_in_cache(*trace);
+    add_replay_commands(result, *newest_file_, settings);
   } catch (const Error& error) {
     // The finding is worth more than its replay.
     result.violations.front().hints.push_back(
@@ -150,4 +137,14 @@ std::string TraceFiles::keep_in_cache(const trace::Trace& trace) {
   return file.string();
 }
 
-}  // namespace walcrash::cli
+std::vector<result::ScenarioResult> replayable_results(std::span<Outcome> outcomes) {
+  TraceFiles files;
+  for (Outcome& outcome : outcomes) {
+    for (std::size_t i = 0; i < outcome.results.size(); ++i) {
+      files.make_replayable(outcome.traces[i], outcome.results[i], {.models = outcome.models});
+    }
+  }
+  return {outcomes.begin(), outcomes.end()};
+}
+
+}  // namespace walcrash::scenario

@@ -1,16 +1,16 @@
-#include "walcrash/cli/conform_report.h"
-
+// The report of `conform`.
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/report/verbs/report.h"
 
-namespace walcrash::cli {
+namespace walcrash::report {
 namespace {
 
 using conform::Conformance;
-using report::Json;
+using conform::Trial;
 
 std::size_t forbidden_count(const Conformance& conformance) {
   std::size_t count = 0;
@@ -26,7 +26,7 @@ std::string case_text(const litmus::Case& one) {
   return out;
 }
 
-std::string headline(const Trial& trial, const Conformance& conformance) {
+std::string conformance_headline(const Trial& trial, const Conformance& conformance) {
   const std::size_t forbidden = forbidden_count(conformance);
   return fmt::format("{} against the model {}: {}", trial.filesystem, printable(conformance.model),
                      forbidden == 0 ? "every state seen is allowed"
@@ -34,7 +34,7 @@ std::string headline(const Trial& trial, const Conformance& conformance) {
 }
 
 std::string conformance_text(const Trial& trial, const Conformance& conformance) {
-  std::string out = headline(trial, conformance) + "\n";
+  std::string out = conformance_headline(trial, conformance) + "\n";
   out += fmt::format("  {}, {}, {}\n", counted(conformance.workloads, "workload"),
                      trial.images > 0 ? counted(trial.images, "crash image") : "recorded earlier",
                      counted(conformance.trees, "different state"));
@@ -52,24 +52,23 @@ std::string conformance_text(const Trial& trial, const Conformance& conformance)
 }
 
 Json conformance_json(const Trial& trial, const Conformance& conformance) {
-  Json::Array forbidden;
+  Json::array_t forbidden;
   for (const litmus::Case& one : conformance.disagreements) {
     for (const litmus::Sighting& seen : one.sightings) {
-      forbidden.emplace_back(Json::Object{{"case", one.name},
-                                          {"tree", litmus::snapshot_text(seen.tree)},
-                                          {"after", Json::Array{seen.first, seen.last}}});
+      forbidden.emplace_back(Json{{"case", one.name},
+                                  {"tree", litmus::snapshot_text(seen.tree)},
+                                  {"after", {seen.first, seen.last}}});
     }
   }
-  Json::Array damage;
+  Json::array_t damage;
   for (const auto& [workload, why] : trial.damage) {
-    damage.emplace_back(Json::Object{{"case", workload.name}, {"why", why}});
+    damage.emplace_back(Json{{"case", workload.name}, {"why", why}});
   }
-  return Json::Object{
-      {"filesystem", trial.filesystem},     {"model", conformance.model},
-      {"workloads", conformance.workloads}, {"images", trial.images},
-      {"states", conformance.trees},        {"listed_workloads", conformance.listed_workloads},
-      {"allowed", conformance.allowed},     {"allowed_and_seen", conformance.allowed_and_seen},
-      {"not_allowed", forbidden},           {"damage", damage}};
+  return {{"filesystem", trial.filesystem},     {"model", conformance.model},
+          {"workloads", conformance.workloads}, {"images", trial.images},
+          {"states", conformance.trees},        {"listed_workloads", conformance.listed_workloads},
+          {"allowed", conformance.allowed},     {"allowed_and_seen", conformance.allowed_and_seen},
+          {"not_allowed", forbidden},           {"damage", damage}};
 }
 
 std::string damage_text(const Trial& trial) {
@@ -83,21 +82,16 @@ std::string damage_text(const Trial& trial) {
 
 }  // namespace
 
-bool Trial::conforms() const {
-  const auto agrees = [](const Conformance& one) { return one.disagreements.empty(); };
-  return damage.empty() && std::ranges::all_of(conformances, agrees);
-}
-
 std::string trial_text(const Trial& trial) {
   std::string out;
   for (const Conformance& one : trial.conformances) out += conformance_text(trial, one);
   return out + damage_text(trial);
 }
 
-Extras trial_extras(std::span<const Trial> trials) {
-  Json::Array results;
-  report::Grid grid{.headings = {"filesystem", "model", "states", "not allowed", "not recovered"}};
-  std::vector<report::TestCase> cases;
+Report report_of(std::span<const Trial> trials) {
+  Json::array_t results;
+  Grid grid{.headings = {"filesystem", "model", "states", "not allowed", "not recovered"}};
+  std::vector<TestCase> cases;
   for (const Trial& trial : trials) {
     for (const Conformance& one : trial.conformances) {
       results.push_back(conformance_json(trial, one));
@@ -109,12 +103,16 @@ Extras trial_extras(std::span<const Trial> trials) {
       cases.push_back({.name = trial.filesystem + " against " + one.model,
                        .detail = conformance_text(trial, one) + damage_text(trial)});
       if (one.disagreements.empty() && trial.damage.empty()) continue;
-      cases.back().outcome = report::TestCase::Outcome::kFailed;
-      cases.back().message = trial.damage.empty() ? headline(trial, one) : "it did not recover";
+      cases.back().status = TestCase::Status::kFailed;
+      cases.back().message =
+          trial.damage.empty() ? conformance_headline(trial, one) : "it did not recover";
     }
   }
   const bool conforms = std::ranges::all_of(trials, &Trial::conforms);
-  return {Json::Object{{"conforms", conforms}, {"results", results}}, {grid}, cases};
+  return {.exit_code = conforms ? 0 : 1,
+          .json = {{"conforms", conforms}, {"results", results}},
+          .grids = {grid},
+          .cases = cases};
 }
 
-}  // namespace walcrash::cli
+}  // namespace walcrash::report

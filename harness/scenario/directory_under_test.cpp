@@ -1,4 +1,4 @@
-#include "walcrash/scenario/placement.h"
+#include "walcrash/scenario/directory_under_test.h"
 
 #include <sys/stat.h>
 

@@ -1,0 +1,47 @@
+// Trace files: those that users ask for, and those kept so that a finding can be replayed.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "walcrash/scenario/scenario.h"
+
+namespace walcrash::scenario {
+
+sim::TracePtr load_trace(const std::string& path);
+
+// Sets each finding's replay command. `trace_path` holds the trace that `result` speaks of.
+void add_replay_commands(result::Result& result, const std::string& trace_path,
+                         const Settings& settings);
+
+// Saves the traces of one command, in the order of its runs.
+class TraceFiles {
+ public:
+  // `output` is the value of -o, or empty. Throws Error if it lies under `directory`, which is the
+  // one under test, if there is one.
+  explicit TraceFiles(std::string output = {}, const std::string& directory = {});
+
+  // With -o FILE it saves the first trace to FILE and the others to FILE.1, FILE.2 and so on, and
+  // returns the name. The newest trace is not saved twice.
+  std::optional<std::string> add(const sim::TracePtr& trace);
+
+  // Adds the trace, and makes the findings replayable. If it is in no file, it goes to the cache,
+  // $XDG_CACHE_HOME/walcrash, from which the oldest traces of earlier commands are removed.
+  void make_replayable(const sim::TracePtr& trace, result::Result& result,
+                       const Settings& settings);
+
+ private:
+  std::string keep_in_cache(const trace::Trace& trace);
+
+  std::string output_;
+  std::size_t saved_ = 0;
+  std::size_t cached_ = 0;
+  sim::TracePtr newest_;
+  std::optional<std::string> newest_file_;
+};
+
+// Keeps the traces that have findings, and gives those their replay commands.
+std::vector<result::ScenarioResult> replayable_results(std::span<Outcome> outcomes);
+
+}  // namespace walcrash::scenario
