@@ -41,6 +41,8 @@ Json write(const std::string& text) {
   return valid_utf8(text);
 }
 
+Json write(Kinds<const std::vector<result::Limit>> kinds);
+
 template <typename T>
 Json write(const T& value) {
   if constexpr (std::is_enum_v<T>) {
@@ -60,6 +62,12 @@ Json write(const T& value) {
   }
 }
 
+Json write(Kinds<const std::vector<result::Limit>> kinds) {
+  Json items = Json::array();
+  for (const result::Limit& limit : *kinds.limits) items.push_back(write(limit.kind));
+  return items;
+}
+
 const Json& member_of(const Json& object, const char* key) {
   if (!object.contains(key)) fail("a JSON object lacks the key \"{}\"", key);
   return object.at(key);
@@ -73,8 +81,9 @@ std::string_view message_of(const Json::exception& error) {
 
 void read(const Json& json, result::Limit& out) {
   json.get_to(out.text);
-  if (out.text == result::shard_limit().text) out = result::shard_limit();
 }
+
+void read(const Json& json, Kinds<std::vector<result::Limit>> out);
 
 void read(const Json& json, Digest<std::uint64_t> out) {
   const auto text = json.get<std::string_view>();
@@ -126,6 +135,27 @@ T read_as(const Json& json) {
   return value;
 }
 
+void read(const Json& json, Kinds<std::vector<result::Limit>> out) {
+  const auto kinds = read_as<std::vector<result::Limit::Kind>>(json);
+  if (kinds.size() != out.limits->size()) fail("there is not one for each limit");
+  for (std::size_t i = 0; i < kinds.size(); ++i) (*out.limits)[i].kind = kinds[i];
+}
+
+// Version 0.1 had no rungs: a search was of all states, and finished unless a limit says otherwise.
+void add_rungs(Json& result) {
+  if (!result.contains("scope") || result["scope"].contains("cover")) return;
+  Json kinds = Json::array();
+  for (const Json& limit : member_of(result["scope"], "limits")) {
+    kinds.push_back(limit == result::shard_limit().text ? "shard" : "gap");
+  }
+  const bool stopped = std::ranges::any_of(
+      member_of(result, "violations"),
+      [](const Json& finding) { return member_of(finding, "accepted").is_null(); });
+  const bool finished = !stopped && std::count(kinds.begin(), kinds.end(), "gap") == 0;
+  result["scope"].update(
+      {{"cover", "all"}, {"covered", finished ? "all" : "none"}, {"limit_kinds", kinds}});
+}
+
 // A scenario's results are those that are named after it.
 std::vector<result::ScenarioResult> read_scenarios(const Json& list,
                                                    std::vector<result::Result> results) {
@@ -146,8 +176,11 @@ std::vector<result::ScenarioResult> read_scenarios(const Json& list,
   return scenarios;
 }
 
-result::ShardReport read_report(const Json& document, const std::string& file) {
+result::ShardReport read_report(Json document, const std::string& file) {
   result::ShardReport report{.file = file};
+  if (document.contains("results")) {
+    for (Json& result : document["results"]) add_rungs(result);
+  }
   auto results = read_as<std::vector<result::Result>>(member_of(document, "results"));
   report.sharding.keep_going = document.value("keep_going", false);
   if (document.contains("deal")) {

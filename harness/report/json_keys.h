@@ -19,6 +19,15 @@ struct Digest {
 template <typename T>
 Digest(T*) -> Digest<T>;
 
+// The kinds of a list of limits, which go beside it: `limits` itself is a list of sentences.
+template <typename T>
+struct Kinds {
+  T* limits;
+};
+
+template <typename T>
+Kinds(T*) -> Kinds<T>;
+
 // The words for an enum's values, in their order.
 constexpr auto words(result::Verdict /*type*/) {
   return std::array<std::string_view, 4>{"proved", "covered", "bounded", "violation"};
@@ -26,6 +35,10 @@ constexpr auto words(result::Verdict /*type*/) {
 
 constexpr auto words(result::Rung /*type*/) {
   return std::array<std::string_view, 4>{"none", "plug", "edges", "all"};
+}
+
+constexpr auto words(result::Limit::Kind /*type*/) {
+  return std::array<std::string_view, 3>{"search", "gap", "shard"};
 }
 
 // Each `keys` names the members of one struct, for writing and for reading alike.
@@ -102,6 +115,7 @@ void keys(Is<result::Scope> auto& scope, const auto& key) {
   key("activity", scope.activity);
   key("notes", scope.notes);
   key("limits", scope.limits);
+  key("limit_kinds", Kinds{&scope.limits});
   key("warnings", scope.warnings);
 }
 

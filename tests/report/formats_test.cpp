@@ -129,10 +129,12 @@ TEST_CASE("JSON has the keys of the contract, and a verb's own") {
 TEST_CASE("results come back from JSON as they were") {
   std::vector results{test::lost_rename("\"\\\n\t\x01 \xf0\x9f\x98\x80"), test::proved("", "xfs")};
   results[0].violations[0].accepted = "known";
+  results[0].scope.limits = {{result::Limit::Kind::kSearch, "a"}, {result::Limit::Kind::kGap, "b"}};
   results[0].share = {.shard = {2, 4}, .work = ~std::uint64_t{0}, .deals = {0, 1ULL << 63U}};
   const std::vector back = std::get<0>(parse_report(json(results).dump(), "r.json").results);
   CHECK(json(back) == json(results));
   CHECK(back.at(0).share->deals == results[0].share->deals);
+  CHECK(back.at(0).scope.limits == results[0].scope.limits);
   CHECK(text(back, {}) == text(results, {}));
   CHECK(back.at(0).violations.at(0).output == results[0].violations[0].output);
 }
