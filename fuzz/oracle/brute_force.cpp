@@ -92,7 +92,7 @@ class Enumerator {
   }
 
   void enumerate(Subset free) {
-    result_.moments.emplace_back();
+    result_.moments.push_back({.promises = start_.marks.size() + (start_.exited ? 1 : 0)});
     for (Subset chosen = free;; chosen = (chosen - 1) & free) {
       const Subset kept = chosen | forced_;
       if ((needed_by(kept) & ~kept) == 0) add_crashes(kept);
@@ -109,7 +109,7 @@ class Enumerator {
   }
 
   void add_crashes(Subset kept) {
-    Crash crash{.kept = kept};
+    Crash crash{.kept = kept, .lost = (only(needs_.size()) - 1) & ~kept};
     for (std::size_t i = 0; i < needs_.size(); ++i) {
       if ((kept & only(i)) == 0) crash.lost_calls.insert(changes_[i].event + 1);
     }
@@ -119,6 +119,8 @@ class Enumerator {
       for (std::size_t i = 0; i < open.size(); ++i) {
         if ((chosen & only(i)) != 0) reused.push_back(open[i]);
       }
+      crash.reused.clear();
+      for (const Reuse* reuse : reused) crash.reused.push_back(reuse - reuses_.data());
       State state = build(kept, reused);
       crash.state = fingerprint(state);
       result_.states.try_emplace(crash.state, std::move(state));

@@ -14,12 +14,15 @@ namespace walcrash::oracle {
 struct Crash {
   std::uint64_t state = 0;             // its fingerprint
   std::uint64_t kept = 0;              // a bit for each change
+  std::uint64_t lost = 0;              // the others that were made
+  std::vector<std::size_t> reused;     // the reuses that show, by position
   std::set<std::uint32_t> lost_calls;  // by number, from 1
 };
 
 // The moment when exactly some first events have happened.
 struct Moment {
   std::vector<Crash> crashes;  // the first loses nothing
+  std::size_t promises = 0;
   bool is_crash_point = false;
 };
 

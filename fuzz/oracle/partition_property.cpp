@@ -19,15 +19,15 @@ class Census {
   Census(const Case& given, const sim::EffectsPtr& effects, const sim::CrashPoint& point,
          const Reader& reader)
       : given_(given), point_(point), reader_(reader), state_(effects) {
-    state_.choice.reset(point);
-    in_flight_ = state_.choice.in_flight();
+    state_.state_class.reset(point);
+    in_flight_ = state_.state_class.in_flight();
   }
 
   // Visits every closed set of effects, by fixing the first free one each way.
   void count(const std::vector<Fates>& classes, const Fates& decided = {}) {
     load(decided);
     Fates fates;
-    for (const EffectId id : in_flight_) fates.push_back(state_.choice.fate(id));
+    for (const EffectId id : in_flight_) fates.push_back(state_.state_class.fate(id));
     const auto free = std::ranges::find(fates, Fate::kFree);
     if (free == fates.end()) return place(classes, fates);
     for (const Fate fate : {Fate::kKept, Fate::kLost}) {
@@ -38,9 +38,9 @@ class Census {
 
  private:
   void load(const Fates& fates) {
-    state_.choice.reset(point_);
+    state_.state_class.reset(point_);
     for (std::size_t i = 0; i < fates.size(); ++i) {
-      if (fates[i] != Fate::kFree) state_.choice.fix(in_flight_[i], fates[i]);
+      if (fates[i] != Fate::kFree) state_.state_class.fix(in_flight_[i], fates[i]);
     }
   }
 
@@ -76,24 +76,34 @@ void check_partition(const Case& given) {
   const Reader reader{.seed = given.seed, .steps = 2 + static_cast<unsigned>(given.seed % 14)};
   const sim::EffectsPtr effects = sim::derive_effects(std::make_shared<sim::Catalog>(given.trace),
                                                       given.model, {.sector = given.sector});
-  search::Answers answers(1, [&](const search::Question& question) {
-    reader.read(question.state->view);
-    return search::Outcome{};
-  });
+  // Half of the cases fill the memory for answers, and half the queue.
+  const std::size_t memory = given.seed % 2 == 0 ? std::size_t{1} << 20U : 300;
+  const std::size_t most_queued = given.seed / 2 % 2 == 0 ? 1000 : 1 + (given.seed % 3);
+  search::Answers answers(
+      1,
+      [&](const search::Question& question) {
+        reader.read(question.state->view);
+        return search::CheckOutcome{};
+      },
+      memory);
   const search::Judge judge;
-  search::SearchContext inquiry{search::States(effects, 1), &answers, &judge};
+  search::SearchContext context{{effects, 1}, &answers, &judge};
   std::vector<std::vector<Fates>> classes(effects->points.size());
   sim::StateClass whole(effects);
-  search::Plan plan{.both_ends = false};
-  plan.on_class = [&](const search::Frontier& /*end*/, const search::Class& which,
-                      const sim::StateClass& choice) {
-    whole.reset(choice.point());
-    Fates& fates = classes.at(which.point).emplace_back();
-    for (const EffectId id : whole.in_flight()) fates.push_back(choice.fate(id));
+  search::Plan plan{
+      .first_rung = search::Rung::kAll, .estimates = false, .most_queued = most_queued};
+  plan.on_class = [&](search::Rung /*rung*/, double /*share*/, const search::ClassPath& path,
+                      const sim::StateClass& narrowed) {
+    whole.reset(narrowed.point());
+    Fates& fates = classes.at(path.point).emplace_back();
+    for (const EffectId id : whole.in_flight()) fates.push_back(narrowed.fate(id));
   };
-  search::search(inquiry, plan);
+  search::Search search(context, plan);
+  search.next_failures(search::Rung::kAll);
+  if (search.coverage().covered != search::Rung::kAll) given.refute("the search did not finish");
   for (std::size_t i = 0; i < classes.size(); ++i) {
-    Census(given, effects, effects->points[i], reader).count(classes[i]);
+    if (!effects->points[i].implied)
+      Census(given, effects, effects->points[i], reader).count(classes[i]);
   }
 }
 

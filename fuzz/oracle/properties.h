@@ -57,4 +57,21 @@ void check_observer(const Case& given);
 // A prover that remembers one model's answers is right about another, and about a dropped sync.
 void check_reuse(const Case& given);
 
+// Each rung tries only allowed states, keeps its promise, and is covered or proved as it should be:
+// `edges` meets a state for any three facts that some state has.
+void check_rungs(const Case& given);
+// A search that --bound or the time ends has kept the promises that it reports.
+void check_bounded(const Case& given);
+// The pass at 512 bytes meets every state with up to two losses.
+void check_fine_tears(const Case& given);
+// The shards of each rung keep its promise together, and merge into the verdict of one run.
+void check_shards(const Case& given);
+
+// Each way to fail is a finding, and only with all of them accepted is there no violation.
+void check_accepted(const Case& given);
+// With a repair of which it is said that every state passes, every state passes.
+void check_repairs(const Case& given);
+// With a second crash, the search meets all that a recovery can see after either, and no more.
+void check_second_crash(const Case& given);
+
 }  // namespace walcrash::oracle

@@ -144,10 +144,12 @@ class Walk {
 }  // namespace
 
 std::uint64_t Reader::read(sim::View& view) const {
+  if (reads_everything) return fingerprint(read_state(view));
   return Walk(*this, view).run();
 }
 
 std::uint64_t Reader::read(const trace::Trace& trace, const State& state) const {
+  if (reads_everything) return fingerprint(state);
   const PlainView view{trace, state};
   return Walk(*this, view).run();
 }

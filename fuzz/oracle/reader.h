@@ -11,6 +11,7 @@ struct Reader {
   std::uint64_t seed = 0;
   unsigned steps = 1;
   bool reads_promises = true;
+  bool reads_everything = false;  // in place of the random steps
 
   // A hash of everything that it saw: its outcome. Both give the same for the same state.
   std::uint64_t read(sim::View& view) const;

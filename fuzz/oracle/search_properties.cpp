@@ -1,89 +1,13 @@
 #include <algorithm>
 #include <mutex>
 
-#include "oracle/properties.h"
-#include "oracle/reader.h"
-#include "walcrash/explore/prover.h"
+#include "oracle/checkers.h"
 
 namespace walcrash::oracle {
 namespace {
 
 using result::Verdict;
 using search::Answer;
-using Judge = std::function<Answer(std::size_t check, sim::View&)>;
-
-class InProcess : public search::Checker {
- public:
-  explicit InProcess(Judge judge) : judge_(std::move(judge)) {}
-
-  Answer run(std::size_t check, sim::View& state, Deadline /*deadline*/) override {
-    return judge_(check, state);
-  }
-
-  trace::Trace record(std::size_t /*check*/, sim::View& /*state*/, Deadline /*deadline*/) override {
-    fail("a random checker changes nothing");
-  }
-
- private:
-  Judge judge_;
-};
-
-search::Checks checks_of(const Judge& judge, std::vector<std::string> names = {"random"}) {
-  return {.names = std::move(names),
-          .make_checker = [judge] { return std::make_unique<InProcess>(judge); }};
-}
-
-Reader reader_of(const Case& given, std::uint64_t salt) {
-  const std::uint64_t seed = hash_mix(given.seed, salt);
-  return {.seed = seed, .steps = 2 + static_cast<unsigned>(seed % 14)};
-}
-
-// The reader's outcome for each state.
-using Outcomes = std::map<std::uint64_t, std::uint64_t>;
-
-Outcomes outcomes_of(const trace::Trace& trace, const Enumeration& truth, const Reader& reader) {
-  Outcomes outcomes;
-  for (const auto& [key, state] : truth.states) outcomes[key] = reader.read(trace, state);
-  return outcomes;
-}
-
-void require_verdict(const Case& given, const result::Result& result, bool fails,
-                     std::string_view search) {
-  if (result.verdict == (fails ? Verdict::kViolation : Verdict::kProved)) return;
-  given.refute("{} says {}, but {} state fails", search, result::verdict_name(result.verdict),
-               fails ? "a" : "no");
-}
-
-// A checker that rejects some of its outcomes, though not that of the starting directory.
-class Victim {
- public:
-  Victim(const Case& given, const Enumeration& source, std::uint64_t salt)
-      : trace_(given.trace), reader_(reader_of(given, salt)) {
-    const Outcomes outcomes = outcomes_of(*trace_, source, reader_);
-    for (std::uint64_t i = 0; i <= reader_.seed % 3; ++i) {
-      const auto index = static_cast<std::ptrdiff_t>(hash_mix(reader_.seed, i) % outcomes.size());
-      rejected_.insert(std::next(outcomes.begin(), index)->second);
-    }
-    rejected_.erase(outcomes.at(source.moments.front().crashes.front().state));
-  }
-
-  bool fails(const State& state) const { return rejected_.contains(reader_.read(*trace_, state)); }
-
-  bool fails(const Enumeration& truth) const {
-    return std::ranges::any_of(truth.states, [&](const auto& item) { return fails(item.second); });
-  }
-
-  search::Checks checks() const {
-    return checks_of([*this](std::size_t /*check*/, sim::View& view) {
-      return Answer{.ok = !rejected_.contains(reader_.read(view)), .failure = "rejected"};
-    });
-  }
-
- private:
-  sim::TracePtr trace_;
-  Reader reader_;
-  std::set<std::uint64_t> rejected_;
-};
 
 void check_finding(const Case& given, const Victim& victim, const result::Finding& finding) {
   const State state = read_state(*sim::named_state(given.trace, given.model, finding.state));

@@ -28,6 +28,10 @@ class Deadline {
   static Deadline after(double seconds);
 
   bool passed() const { return when_ != Clock::time_point::max() && Clock::now() >= when_; }
+  // Negative once it has passed; centuries if it never does.
+  double seconds_left() const {
+    return std::chrono::duration<double>(when_ - Clock::now()).count();
+  }
   Clock::time_point when() const { return when_; }
   Deadline or_sooner(Deadline other) const { return Deadline(std::min(when_, other.when_)); }
 

@@ -1,26 +1,55 @@
 #include "walcrash/explore/proof.h"
 
 #include <algorithm>
-#include <mutex>
+#include <deque>
 
 #include <fmt/core.h>
 
 #include "walcrash/base/hash.h"
-#include "walcrash/base/text.h"
-#include "walcrash/explore/casebook.h"
+#include "walcrash/explore/coverage_text.h"
+#include "walcrash/explore/progress_meter.h"
 #include "walcrash/explore/second_crash.h"
-#include "walcrash/explore/shortfall.h"
+#include "walcrash/findings/finding_set.h"
 #include "walcrash/search/checker_validation.h"
-#include "walcrash/search/run_budget.h"
+#include "walcrash/search/search.h"
 #include "walcrash/trace/file.h"
 
 namespace walcrash::explore {
 namespace {
 
 using End = search::Coverage::End;
+using Kind = result::Limit::Kind;
+using result::Rung;
 
 constexpr std::uint32_t kFineSector = 512;
 constexpr unsigned kFineLosses = 2;
+// With a finding in hand, a proof that is far too large is worth only this many seconds.
+constexpr double kPatienceWithFinding = 5;
+
+// One search of the trace: with one crash, with two, or with finer tears.
+struct Pass {
+  Pass(search::SearchContext given, search::Plan plan)
+      : context(std::move(given)), search(context, std::move(plan)) {}
+
+  search::SearchContext context;
+  search::Search search;
+  bool replaced = false;  // by a later pass of the same kind
+  bool filed_all = true;  // every failure that the search returned
+};
+
+findings::Policy policy_of(const Options& options) {
+  const auto known = [&options](const result::Finding& finding,
+                                const std::string& without_fault) -> std::optional<std::string> {
+    for (const std::string& fingerprint : {finding.fingerprint, without_fault}) {
+      if (options.accepted.contains(fingerprint)) return options.accepted.at(fingerprint);
+    }
+    return options.accepts ? options.accepts(finding) : std::nullopt;
+  };
+  return {.keep_going = options.keep_going,
+          .has_known = options.accepts || !options.accepted.empty(),
+          .by_crash_point = static_cast<bool>(options.accepts),
+          .known = known};
+}
 
 class Proof {
  public:
@@ -28,213 +57,195 @@ class Proof {
       : session_(&session),
         model_(&model),
         options_(&options),
-        casebook_(session, model, options),
+        meter_(options, model.name, session.answers),
+        findings_([&session]() -> auto& { return session.description(); }, session.checks, model,
+                  policy_of(options)),
         result_{.model = model.name, .scope = session.scope} {
+    result_.scope.cover = options.cover;
     result_.scope.sector = options.sector.value_or(sim::kBlockSize);
-    session.hire(options.jobs);
+    if (options.shard) result_.share = {.shard = *options.shard, .work = work_digest()};
+    session.reserve_workers(options.jobs);
   }
 
   result::Result run() {
     const Stopwatch stopwatch;
-    const std::uint64_t runs_before = session_->answers.runs();
+    const std::uint64_t runs_before = runs();
     try {
-      run_passes();
+      climb();
     } catch (const search::OutOfTime&) {
-      limit({"The time ran out before the search was done."});
+      limit(Kind::kSearch, {"The time ran out before the search was done."});
     }
-    result_.checker_runs += session_->answers.runs() - runs_before;
-    result_.seconds += stopwatch.seconds();
-    if (result_.scope.limits.empty() && !casebook_.closed())
-      result_.scope.covered = result::Rung::kAll;
-    if (result_.share) result::add_limit(result_, result::shard_limit());
-    if (options_->keep_going && casebook_.closed()) {
-      limit({"The search stopped because it had found too many causes. Mend or accept some."});
-    }
-    result_.violations = casebook_.take_findings();
-    const auto hides = [](const result::Finding& f) { return f.accepted && f.lost.empty(); };
-    if (std::ranges::any_of(result_.violations, hides)) {
-      result_.scope.warnings.push_back(
-          fmt::format("A known finding loses nothing. {}", result::kHidesOthers));
-    }
-    if (!result_.violations.empty()) result_.calls = session_->story().calls();
-    result::decide(result_);
+    result_.checker_runs = runs() - runs_before - runs_on_findings_;
+    for (const Pass& pass : passes_) account_for(pass);
+    if (options_->repair) findings_.try_repairs(plan("trying repairs"), options_->cover);
+    conclude();
+    result_.seconds = stopwatch.seconds();
     return std::move(result_);
   }
 
  private:
-  void run_passes() {
-    if (options_->shard) result_.share = {.shard = *options_->shard, .work = work_digest()};
-    if (!prove_one_crash()) return;
-    if (options_->crashes > 1 && !prove_two_crashes()) return;
-    if (!options_->sector) try_fine_tears();
-    if (!session_->answers.saw_a_change() && options_->from_event == 0 && !options_->shard) {
-      result_.scope.warnings.emplace_back(
-          "No check read anything that the workload changed, so none could fail. Do the checks "
-          "look at their current directory?");
+  // A rung is covered once every pass has finished it, so the passes climb side by side.
+  void climb() {
+    Pass& first = add_pass(session_->answers, result_.scope.sector, plan("searching"));
+    session_->validate_start(first.context);
+    result_.crash_points = first.search.coverage().crash_points;
+    if (options_->crashes > 1) add_second_crash();
+    bool finished = true;
+    for (const Rung rung : {Rung::kPlug, Rung::kEdges, Rung::kAll}) {
+      if (rung > options_->cover || !finished) break;
+      if (rung == Rung::kAll && second_crash_) take_time_for_recoveries();
+      finished = std::ranges::all_of(
+          passes_, [&](Pass& pass) { return pass.replaced || finish(pass, rung); });
+      if (finished) result_.scope.covered = lowest_covered();
+    }
+    if (findings_.closed()) return;
+    if (session_->checks.spot_check && options_->prune) spot_check(first);
+    if (finished && options_->cover == Rung::kAll && !options_->sector) try_fine_tears();
+  }
+
+  // Returns whether the pass has met every failure of the rung that it can, and is to go on.
+  bool finish(Pass& pass, Rung rung) {
+    ++stage_;
+    while (true) {
+      pass.search.set_patience(patience());
+      const std::vector<search::Failure> failures = pass.search.next_failures(rung);
+      if (failures.empty()) break;
+      const std::uint64_t runs_before = runs();
+      try {
+        for (const search::Failure& failure : failures) {
+          if (!findings_.closed()) findings_.add(pass.context, failure, stage_);
+        }
+      } catch (const search::OutOfTime&) {
+        pass.filed_all = false;
+      }
+      runs_on_findings_ += runs() - runs_before;
+      if (findings_.closed() || !pass.filed_all) return false;
+    }
+    return pass.search.coverage().end != End::kOutOfTime;
+  }
+
+  Rung lowest_covered() const {
+    Rung lowest = Rung::kAll;
+    for (const Pass& pass : passes_) {
+      if (!pass.replaced) lowest = std::min(lowest, pass.search.coverage().covered);
+    }
+    return second_crash_ ? std::min(lowest, second_crash_->covered()) : lowest;
+  }
+
+  // How long to spend on a proof that is far too large.
+  double patience() const {
+    const double share = options_->deadline.seconds_left() / (1.0 + options_->searches_after);
+    return findings_.empty() ? share : std::min(share, kPatienceWithFinding);
+  }
+
+  void spot_check(Pass& first) {
+    if (first.search.coverage().end == End::kOutOfTime) return;
+    try {
+      search::spot_check(first.context, session_->checks.names);
+    } catch (const search::OutOfTime&) {
+      limit(Kind::kSearch,
+            {"The time ran out while the checker was tested for reads that escape."});
     }
   }
 
-  // These two return whether to go on with the next pass.
-  bool prove_one_crash() {
-    search::SearchContext inquiry = inquire(session_->answers, result_.scope.sector);
-    const search::Checks& checks = session_->checks;
-    // A checker's first run puts the whole directory on disk, which is no part of the search.
-    const Stopwatch setting_up;
-    search::require_repeatable_start(inquiry, checks.names.front());
-    result_.seconds -= setting_up.seconds();
-    search::require_good_start(inquiry, checks.names);
-    if (!session_->judge) {
-      session_->judge =
-          checks.observe ? search::Judge(session_->answers, inquiry.states.shared_effects(),
-                                         checks.allow_rollback, options_->jobs, options_->deadline)
-                         : search::Judge();
+  // Below `all`, a recovery whose own proof is large is cut short. Those answers will not do now.
+  void take_time_for_recoveries() {
+    if (second_crash_->was_cut_short()) {
+      passes_.back().replaced = true;
+      add_second_crash();
     }
-    inquiry.judge = &*session_->judge;
-    const search::Coverage coverage = pass(inquiry, plan("searching"));
-    result_.crash_points = coverage.crash_points;
-    const bool go_on = conclude(inquiry, coverage);
-    if (coverage.end != End::kOutOfTime && checks.spot_check && options_->prune) {
-      search::spot_check(inquiry, checks.names);
-    }
-    return go_on;
+    second_crash_->take_time();
   }
 
-  bool prove_two_crashes() {
-    SecondCrash second(*model_, result_.scope.sector, options_->bound);
-    search::Answers answers(session_->checks.names.size(), [&](const search::Question& question) {
-      return second.run(session_->checker(question.worker), question);
-    });
-    search::SearchContext inquiry = inquire(answers, result_.scope.sector);
-    const search::Coverage coverage = pass(inquiry, plan("crashing the recovery"));
-    result_.checker_runs += answers.runs() + second.runs();
-    result_.scope.notes.push_back(fmt::format(
-        "Each recovery was crashed in turn, with tears at {} bytes.", result_.scope.sector));
-    limit(second.limits());
-    return conclude(inquiry, coverage);
+  void add_second_crash() {
+    second_crash_ = &second_crashes_.emplace_back(*session_, *model_, *options_);
+    add_pass(second_crash_->answers(), result_.scope.sector, plan("crashing the recovery"));
   }
 
-  // No part of the proof: what it does not reach is a note, not a limit.
+  // It is part of `all`, though no proof: it stops at a few losses, and at each failing state.
   void try_fine_tears() {
-    search::SearchContext inquiry = inquire(session_->answers, kFineSector);
     search::Plan fine = plan("tearing at 512 bytes");
+    fine.first_rung = Rung::kAll;
     fine.bound = std::min(options_->bound.value_or(kFineLosses), kFineLosses);
-    fine.both_ends = false;
-    const search::Coverage coverage = pass(inquiry, fine);
-    if (coverage.end != End::kStopped) result_.scope.notes.push_back(fine_tears_note(coverage));
+    fine.past_failures = false;
+    fine.estimates = false;
+    fine_ = &add_pass(session_->answers, kFineSector, fine);
+    if (!finish(*fine_, Rung::kAll)) {
+      result_.scope.covered = std::min(result_.scope.covered, Rung::kEdges);
+    }
   }
 
-  search::SearchContext inquire(search::Answers& answers, std::uint32_t sector) {
-    // Shards must split the same classes, and each may have met other findings.
-    if (options_->shard) return inquire(answers, sector, {});
-    return inquire(answers, sector, casebook_.repairs());
-  }
-
-  search::SearchContext inquire(search::Answers& answers, std::uint32_t sector,
-                                std::vector<sim::AddedSync> repairs) {
-    const sim::Variant variant{sector, std::move(repairs), options_->dropped_syncs};
-    return {{sim::derive_effects(session_->catalog, *model_, variant), options_->jobs},
+  Pass& add_pass(search::Answers& answers, std::uint32_t sector, search::Plan plan) {
+    const sim::Variant variant{.sector = sector, .dropped = options_->dropped_syncs};
+    return passes_.emplace_back(
+        search::SearchContext{
+            {sim::derive_effects(session_->catalog, *model_, variant), options_->jobs},
             &answers,
-            session_->judge ? &*session_->judge : nullptr,
+            &session_->judge,
             options_->deadline,
-            options_->prune};
+            options_->prune},
+        std::move(plan));
   }
 
   search::Plan plan(std::string_view phase) {
     search::Plan plan{
         .bound = options_->bound, .from_event = options_->from_event, .shard = options_->shard};
-    if (!options_->progress) return plan;
-    plan.on_class = [this, phase](const search::Frontier& frontier, const search::Class&,
-                                  const sim::StateClass&) {
-      const std::unique_lock lock(progress_mutex_, std::try_to_lock);
-      if (!lock) return;
-      options_->progress({model_->name,
-                          phase,
-                          result::Rung::kAll,
-                          1.0 * frontier.explored_of_waiting() / frontier.waiting(),
-                          {},
-                          session_->answers.runs()});
-    };
+    meter_.watch(plan, phase);
     return plan;
   }
 
-  // Searches until the casebook is closed. Whenever a finding gets a repair, it starts again with
-  // that in place, at the cost of look-ups alone.
-  search::Coverage pass(search::SearchContext& inquiry, search::Plan plan) {
-    plan.on_failures = [&](const search::Failures& failures) {
-      aside([&] { casebook_.file(inquiry, failures, passes_); });
-      return !casebook_.closed() && (options_->shard || !casebook_.awaits_repair());
-    };
-    while (true) {
-      search::Coverage coverage = search::search(inquiry, plan);
-      result_.classes += coverage.classes;
-      search::Plan trial = plan;
-      trial.on_class = this->plan("trying repairs").on_class;
-      bool repaired = false;
-      aside([&] { repaired = casebook_.repair(inquiry, trial); });
-      if (coverage.end != End::kStopped || casebook_.closed()) {
-        if (!inquiry.effects().variant.added.empty() && !casebook_.closed()) {
-          look_behind_repairs(inquiry, plan);
-          if (casebook_.closed()) coverage.end = End::kStopped;
-        }
-        ++passes_;
-        if (result_.share) result_.share->deals.push_back(coverage.deal);
-        return coverage;
-      }
-      if (repaired) inquiry = inquire(*inquiry.answers, inquiry.effects().variant.sector);
-    }
-  }
-
-  // The program does not make a repair's sync, which may mend other faults than its finding.
-  void look_behind_repairs(const search::SearchContext& repaired, const search::Plan& plan) {
-    search::SearchContext inquiry =
-        inquire(*repaired.answers, repaired.effects().variant.sector, {});
-    const search::RunBudget allowance(*inquiry.answers, search::RunBudget::kLossesInFull);
-    search::Plan again = plan;
-    again.on_failures = [&](const search::Failures& failures) {
-      aside([&] { casebook_.file_new(inquiry, failures, passes_); });
-      return !casebook_.closed();
-    };
-    again.on_class = [&](const search::Frontier& frontier, const search::Class& which,
-                         const sim::StateClass& choice) {
-      if (plan.on_class) plan.on_class(frontier, which, choice);
-      allowance.enforce(frontier);
-    };
-    const search::Coverage coverage = search::search(inquiry, again);
+  void account_for(const Pass& pass) {
+    search::Coverage coverage = pass.search.coverage();
+    if (!pass.filed_all) coverage.end = End::kOutOfTime;
     result_.classes += coverage.classes;
-    aside([&] { casebook_.repair(inquiry, plan); });
-    if (coverage.end != End::kOutOfTime) return;
-    result_.scope.notes.push_back(unrepaired_note(coverage, inquiry.effects().variant.sector));
-  }
-
-  bool conclude(const search::SearchContext& inquiry, const search::Coverage& coverage) {
-    if (coverage.end == End::kStopped) return false;
-    limit(inquiry.effects().limits);
-    if (coverage.end != End::kComplete || coverage.skipped_states) {
-      limit(shortfall(coverage, session_->story()));
+    if (pass.replaced) return;
+    if (result_.share) result_.share->deals.push_back(coverage.assignment);
+    if (findings_.closed()) return;
+    if (&pass != fine_) {
+      limit(Kind::kGap, pass.context.effects().limits);
+      if (coverage.end == End::kNotYet && !coverage.skipped_states) return;
+      limit(Kind::kSearch, coverage_text(coverage, session_->description()));
+    } else if (coverage.end == End::kOutOfTime) {
+      limit(Kind::kSearch, {fine_tears_text(coverage)});
+    } else {
+      result_.scope.notes.push_back(fine_tears_text(coverage));
     }
-    return coverage.end != End::kOutOfTime;
   }
 
-  void limit(const std::vector<std::string>& sentences) {
-    for (const std::string& sentence : sentences) result::add_limit(result_, {.text = sentence});
+  void conclude() {
+    if (second_crash_ && !findings_.closed()) second_crash_->add_to(result_);
+    if (options_->keep_going && findings_.closed()) {
+      limit(Kind::kGap,
+            {"The search stopped because it had too many findings. Fix or accept some."});
+    }
+    if (result_.share) add_limit(result_, result::shard_limit());
+    result_.violations = findings_.take();
+    for (const result::Finding& finding : result_.violations) {
+      if (finding.accepted && may_hide_others(finding))
+        add_limit(result_, result::hidden_faults_limit());
+    }
+    if (!result_.violations.empty()) result_.calls = session_->description().calls();
+    decide(result_);
   }
 
-  // For work that does not count as the search's.
-  void aside(const std::function<void()>& work) {
-    const Stopwatch stopwatch;
-    const std::uint64_t runs_before = session_->answers.runs();
-    work();
-    result_.checker_runs -= session_->answers.runs() - runs_before;
-    result_.seconds -= stopwatch.seconds();
+  void limit(Kind kind, const std::vector<std::string>& sentences) {
+    for (const std::string& sentence : sentences) add_limit(result_, {kind, sentence});
+  }
+
+  std::uint64_t runs() const {
+    std::uint64_t sum = session_->answers.runs();
+    for (const SecondCrash& each : second_crashes_) sum += each.runs();
+    return sum;
   }
 
   std::uint64_t work_digest() const {
     const search::Checks& checks = session_->checks;
-    std::uint64_t digest = hash_bytes(
-        fmt::format("{} {} {} {} {} {} {} {}", model_->name, checks.observe, checks.allow_rollback,
-                    options_->sector.value_or(0), options_->bound.value_or(-1), options_->prune,
-                    options_->crashes, options_->keep_going),
-        trace::digest(*session_->catalog->trace));
+    std::uint64_t digest =
+        hash_bytes(fmt::format("{} {} {} {} {} {} {} {} {}", model_->name, checks.observe,
+                               checks.allow_rollback, options_->sector.value_or(0),
+                               options_->bound.value_or(-1), options_->prune, options_->crashes,
+                               options_->keep_going, rung_name(options_->cover)),
+                   trace::digest(*session_->catalog->trace));
     for (const std::string& name : checks.names) digest = hash_bytes(name, digest);
     // Two files of one name may hold different rules, so it is their effects that count.
     const auto all = sim::derive_effects(session_->catalog, *model_, {});
@@ -248,10 +259,15 @@ class Proof {
   Prover::Session* session_;
   const model::Model* model_;
   const Options* options_;
-  Casebook casebook_;
+  ProgressMeter meter_;
+  findings::FindingSet findings_;
   result::Result result_;
-  unsigned passes_ = 0;
-  std::mutex progress_mutex_;
+  std::deque<SecondCrash> second_crashes_;
+  SecondCrash* second_crash_ = nullptr;  // the last of them
+  std::deque<Pass> passes_;
+  Pass* fine_ = nullptr;
+  unsigned stage_ = 0;
+  std::uint64_t runs_on_findings_ = 0;
 };
 
 }  // namespace

@@ -15,20 +15,26 @@ class Prover::Session {
   Session(sim::TracePtr trace, search::Checks to_run);
 
   // Makes room for this many workers. Not while any is at work.
-  void hire(unsigned workers);
+  void reserve_workers(unsigned workers);
   search::Checker& checker(unsigned worker);
+  // Runs a check on a view, for which the question stands.
+  search::Ending run(const search::Question& question, sim::View& view);
+  // Throws Error unless the checks accept the starting directory. It asks them only once.
+  void validate_start(search::SearchContext& context);
   // Made when first needed, which a proof never does.
-  const findings::TraceDescription& story();
+  const findings::TraceDescription& description();
 
+  search::Answers answers;
   search::Checks checks;
   sim::CatalogPtr catalog;
   result::Scope scope;
-  search::Answers answers;
-  std::optional<search::Judge> judge;
+  std::optional<search::Expectations> expectations;  // of observers
+  search::Judge judge;
 
  private:
   std::vector<std::unique_ptr<search::Checker>> checkers_;
-  std::optional<findings::TraceDescription> story_;
+  std::vector<search::OrdinaryLines> ordinary_lines_;  // by check, once the start is validated
+  std::optional<findings::TraceDescription> description_;
 };
 
 result::Result prove(Prover::Session& session, const model::Model& model, const Options& options);

@@ -2,22 +2,35 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/explore/proof.h"
+#include "walcrash/search/checker_validation.h"
 
 namespace walcrash::explore {
 
 Prover::Session::Session(sim::TracePtr trace, search::Checks to_run)
-    : checks(std::move(to_run)),
+    : answers(to_run.names.size(),
+              [this](const search::Question& question) {
+                return search::CheckOutcome{run(question, question.state->view)};
+              }),
+      checks(std::move(to_run)),
       catalog(std::make_shared<sim::Catalog>(std::move(trace))),
-      scope(findings::scope_of(*catalog->trace)),
-      answers(checks.names.size(), [this](const search::Question& question) {
-        return search::Outcome{search::ending_of(
-            checker(question.worker).run(question.check, question.state->view, question.deadline))};
-      }) {
+      scope(findings::scope_of(*catalog->trace)) {
   if (checks.names.empty()) fail("there is no check to run");
+  if (checks.observe) judge = {expectations.emplace(answers, catalog), checks.allow_rollback};
 }
 
-void Prover::Session::hire(unsigned workers) {
+void Prover::Session::reserve_workers(unsigned workers) {
   checkers_.resize(std::max<std::size_t>({checkers_.size(), workers, 1}));
+  if (expectations) expectations->reserve_workers(workers);
+}
+
+search::Ending Prover::Session::run(const search::Question& question, sim::View& view) {
+  static const search::OrdinaryLines kNone;
+  return search::ending_of(checker(question.worker).run(question.check, view, question.deadline),
+                           ordinary_lines_.empty() ? kNone : ordinary_lines_[question.check]);
+}
+
+void Prover::Session::validate_start(search::SearchContext& context) {
+  if (ordinary_lines_.empty()) ordinary_lines_ = search::validate_start(context, checks.names);
 }
 
 search::Checker& Prover::Session::checker(unsigned worker) {
@@ -25,9 +38,9 @@ search::Checker& Prover::Session::checker(unsigned worker) {
   return *checkers_[worker];
 }
 
-const findings::TraceDescription& Prover::Session::story() {
-  if (!story_) story_.emplace(*catalog->trace);
-  return *story_;
+const findings::TraceDescription& Prover::Session::description() {
+  if (!description_) description_.emplace(*catalog->trace);
+  return *description_;
 }
 
 Prover::Prover(sim::TracePtr trace, search::Checks checks)

@@ -30,13 +30,16 @@ struct Options {
   result::Rung cover = result::Rung::kAll;
   // Unset: prove for tears at 4096 bytes, then try 512 with up to two losses.
   std::optional<std::uint32_t> sector;
-  std::optional<unsigned> bound;  // stop after this many losses, and as many survivors
+  std::optional<unsigned> bound;  // the most losses past `edges`; 0 stops after `plug`
   bool prune = true;
   bool keep_going = false;
   bool repair = true;    // look for repairs
   unsigned crashes = 1;  // 2: crash the checker's recovery too
   unsigned jobs = 1;
   Deadline deadline;
+  // How many more searches have the same deadline. A proof that is far too large for the time takes
+  // no more than its share of it.
+  unsigned searches_after = 0;
   // Known findings, by fingerprint, with the reason. The search goes on past them.
   std::map<std::string, std::string> accepted;
   // The same by any test: returns the reason, if the finding is a known one.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "walcrash/base/overloaded.h"
 #include "walcrash/explore/relay_view.h"
 #include "walcrash/findings/explain.h"
@@ -10,6 +12,10 @@
 
 namespace walcrash::explore {
 namespace {
+
+using Kind = result::Limit::Kind;
+
+constexpr std::uint64_t kRunsPastEdges = 64;
 
 // What a recovery prints, and its exit, promise nothing.
 void silence(trace::Trace& recovery) {
@@ -55,30 +61,43 @@ void note_what_effects_depend_on(const trace::Trace& recovery, const Origins& or
 }
 
 std::shared_ptr<const search::Recrash> explain_recrash(const model::Model& model,
-                                                       const sim::StateClass& choice) {
-  const findings::TraceDescription story(choice.effects().trace());
-  const findings::Explainer explainer(story, model, choice.effects());
-  const search::Case which{.point = choice.point(), .lost = choice.root_losses()};
-  const bool at_end = which.point.events == choice.effects().trace().events.size();
-  return std::make_shared<search::Recrash>(search::Recrash{
-      .crash = at_end ? "after its last call" : story.crash(choice.effects(), which.point),
-      .cause = findings::cause_text(explainer.cause(which)),
-      .lost = explainer.losses(which)});
+                                                       const sim::StateClass& state_class) {
+  const findings::TraceDescription description(state_class.effects().trace());
+  const findings::Explainer explainer(description, model, state_class.effects());
+  const search::CheckedState which{.point = state_class.point(), .lost = state_class.root_losses()};
+  const bool at_end = which.point.events == state_class.effects().trace().events.size();
+  return std::make_shared<search::Recrash>(
+      search::Recrash{.crash = at_end ? "after its last call"
+                                      : description.crash(state_class.effects(), which.point),
+                      .cause = findings::cause_text(explainer.cause(which)),
+                      .lost = explainer.losses(which)});
 }
 
 }  // namespace
 
-search::Outcome SecondCrash::run(search::Checker& checker, const search::Question& question) {
+SecondCrash::SecondCrash(Prover::Session& session, const model::Model& model,
+                         const Options& options)
+    : answers_(session.checks.names.size(),
+               [this](const search::Question& question) { return run(question); }),
+      session_(&session),
+      model_(&model),
+      options_(&options),
+      sector_(options.sector.value_or(sim::kBlockSize)) {}
+
+search::CheckOutcome SecondCrash::run(const search::Question& question) {
   sim::MemberView& first = question.state->view;
-  search::Outcome outcome{search::ending_of(checker.run(question.check, first, question.deadline))};
+  search::CheckOutcome outcome{session_->run(question, first)};
+  ++runs_;
   if (!outcome.first.ok) return outcome;
 
-  const auto recovery =
-      std::make_shared<trace::Trace>(checker.record(question.check, first, question.deadline));
+  const auto recovery = std::make_shared<trace::Trace>(
+      session_->checker(question.worker).record(question.check, first, question.deadline));
   ++runs_;
-  add_limits(recovery->recording.limits);
-  if (std::ranges::none_of(recovery->events, trace::is_change, &trace::Event::action))
+  add_limits(Kind::kGap, recovery->recording.limits);
+  if (std::ranges::none_of(recovery->events, trace::is_change, &trace::Event::action)) {
     return outcome;
+  }
+  any_recovery_wrote_ = true;
   silence(*recovery);
   const Origins origins = find_origins(*recovery, first);
   note_what_effects_depend_on(*recovery, origins, *model_, first);
@@ -86,39 +105,53 @@ search::Outcome SecondCrash::run(search::Checker& checker, const search::Questio
   search::Answers answers(1, [&](const search::Question& second) {
     RelayView unnoted(second.state->unnoted, first.unnoted(), origins, nullptr);
     RelayView view(second.state->view, first, origins, &unnoted);
-    search::Ending ending = search::ending_of(checker.run(question.check, view, second.deadline));
+    search::Ending ending = session_->run(question, view);
     ++runs_;
     const auto same = [&](const search::Ending& other) { return ending.same_as(other); };
     if (!same(outcome.first) && std::ranges::none_of(outcome.after_second_crash, same)) {
-      ending.recrash = explain_recrash(*model_, second.state->choice);
+      ending.recrash = explain_recrash(*model_, second.state->state_class);
       outcome.after_second_crash.push_back(ending);
     }
-    return search::Outcome{ending};
+    return search::CheckOutcome{ending};
   });
   const auto effects =
       sim::derive_effects(std::make_shared<sim::Catalog>(recovery), *model_, {.sector = sector_});
+  add_limits(Kind::kGap, effects->limits);
   const search::Judge judge;
-  search::SearchContext inquiry{{effects, 1}, &answers, &judge, question.deadline};
-  const search::Coverage coverage = search::search(
-      inquiry, {.bound = bound_, .both_ends = false, .on_failures = [](const search::Failures&) {
-                  return false;
-                }});
-  if (coverage.end == search::Coverage::End::kOutOfTime) throw search::OutOfTime();
-  add_limits(effects->limits);
-  if (coverage.end == search::Coverage::End::kBound || coverage.skipped_states) {
-    add_limits({"Not every crash state of the recovery was tried."});
-  }
+  search::SearchContext context{{effects, 1}, &answers, &judge, question.deadline};
+  search_recovery(context);
   return outcome;
 }
 
-std::vector<std::string> SecondCrash::limits() {
+void SecondCrash::search_recovery(search::SearchContext& context) {
+  using result::Rung;
+  search::Search search(context, {.bound = options_->bound, .estimates = false});
+  if (!search.next_failures(std::min(options_->cover, Rung::kEdges)).empty()) return;
+  if (!takes_time_) context.run_budget = context.answers->runs() + kRunsPastEdges;
+  if (!search.next_failures(options_->cover).empty()) return;
+
+  const search::Coverage coverage = search.coverage();
+  if (coverage.end == search::Coverage::End::kOutOfTime) {
+    if (context.deadline.passed()) throw search::OutOfTime();
+    was_cut_short_ = true;
+  }
+  if (coverage.covered >= options_->cover) return;
+  add_limits(Kind::kSearch, {"Not every crash state of the recovery was tried."});
   const std::lock_guard lock(mutex_);
-  return {limits_.begin(), limits_.end()};
+  covered_ = std::min(covered_, coverage.covered);
 }
 
-void SecondCrash::add_limits(const std::vector<std::string>& limits) {
+void SecondCrash::add_to(result::Result& result) const {
+  if (result.scope.covered > result::Rung::kNone) {
+    result.scope.notes.push_back(
+        fmt::format("Each recovery was crashed in turn, with tears at {} bytes.", sector_));
+  }
+  for (const auto& [sentence, kind] : limits_) add_limit(result, {kind, sentence});
+}
+
+void SecondCrash::add_limits(Kind kind, const std::vector<std::string>& sentences) {
   const std::lock_guard lock(mutex_);
-  limits_.insert(limits.begin(), limits.end());
+  for (const std::string& sentence : sentences) limits_.emplace(sentence, kind);
 }
 
 }  // namespace walcrash::explore

@@ -39,22 +39,22 @@ std::string cause_text(const Cause& cause) {
 std::string Explainer::cause_part(sim::EffectId lost) const {
   const sim::Effect& effect = effects_->effects[lost];
   const Cell& cell = effects_->cells[effect.cell];
-  const result::Call& call = story_->call(effect.event);
+  const result::Call& call = description_->call(effect.event);
   const model::Rule* rule = rule_for(effect);
   const std::string& path =
-      cell.kind == Cell::Kind::kEntry ? call.path : story_->last_path(cell.inode);
+      cell.kind == Cell::Kind::kEntry ? call.path : description_->last_path(cell.inode);
   return fmt::format("{}: {} {}", rule != nullptr ? rule->name : kNoRule, call.kind,
-                     mask_numbers(path));
+                     search::mask_names(path));
 }
 
-Cause Explainer::cause(const search::Case& failing) const {
+Cause Explainer::cause(const search::CheckedState& failing) const {
   Cause cause;
   for (const sim::EffectId id : failing.lost) cause.insert(cause_part(id));
   if (cause.empty()) cause.insert("nothing lost");
   return cause;
 }
 
-std::vector<result::Loss> Explainer::losses(const search::Case& failing) const {
+std::vector<result::Loss> Explainer::losses(const search::CheckedState& failing) const {
   std::map<trace::EventId, std::vector<sim::EffectId>> by_call;
   for (const sim::EffectId id : failing.lost) by_call[effects_->effects[id].event].push_back(id);
   std::vector<result::Loss> losses;
@@ -67,7 +67,7 @@ std::vector<result::Loss> Explainer::losses(const search::Case& failing) const {
       parts.push_back(fmt::format("{} more", ids.size() - parts.size()));
     const model::Rule* rule = rule_for(effects_->effects[ids.front()]);
     losses.push_back(
-        {.call = story_->call(event),
+        {.call = description_->call(event),
          .part = fmt::to_string(fmt::join(parts, ", ")),
          .rule = rule != nullptr ? rule->name : std::string(kNoRule),
          .sentence = rule != nullptr ? rule->says : "No rule of the model forces this.",
@@ -114,7 +114,7 @@ std::string Explainer::part(const sim::Effect& effect) const {
   }
   if (effect.kind == model::Kind::kMoveIn) return "the new name";
   if (effect.kind == model::Kind::kMoveOut) return "the removal of the old name";
-  return "the " + story_->call(effect.event).kind;
+  return "the " + description_->call(effect.event).kind;
 }
 
 std::string Explainer::why(sim::EffectId lost, const sim::CrashPoint& point) const {
@@ -130,16 +130,17 @@ std::string Explainer::why(sim::EffectId lost, const sim::CrashPoint& point) con
     if (sync == nullptr || std::ranges::binary_search(effects_->variant.dropped, event)) continue;
     if (effect.abandoned && sync->error != 0) {
       return fmt::format("Its write-back is given up at {}, and no later sync forces it.",
-                         story_->cite(event));
+                         description_->cite(event));
     }
     in_vain = event;
   }
   std::string text = "No call of the trace forces it.";
   if (const auto sync = forcing_sync(lost)) {
-    text = fmt::format("Nothing forces it until {} returns.", story_->cite(*sync));
+    text = fmt::format("Nothing forces it until {} returns.", description_->cite(*sync));
   }
   if (in_vain)
-    text += fmt::format(" The last sync before the crash, {}, does not.", story_->cite(*in_vain));
+    text +=
+        fmt::format(" The last sync before the crash, {}, does not.", description_->cite(*in_vain));
   return text;
 }
 

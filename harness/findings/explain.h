@@ -18,17 +18,18 @@ std::string cause_text(const Cause& cause);
 
 class Explainer {
  public:
-  Explainer(const TraceDescription& story, const model::Model& model, const sim::Effects& effects)
-      : story_(&story), model_(&model), effects_(&effects) {}
+  Explainer(const TraceDescription& description, const model::Model& model,
+            const sim::Effects& effects)
+      : description_(&description), model_(&model), effects_(&effects) {}
 
   std::string cause_part(sim::EffectId lost) const;
-  Cause cause(const search::Case& failing) const;
+  Cause cause(const search::CheckedState& failing) const;
   // One for each call with a loss.
-  std::vector<result::Loss> losses(const search::Case& failing) const;
+  std::vector<result::Loss> losses(const search::CheckedState& failing) const;
   // The sync of the trace that forces the effect, if one does.
   std::optional<trace::EventId> forcing_sync(sim::EffectId id) const;
 
-  const TraceDescription& story() const { return *story_; }
+  const TraceDescription& description() const { return *description_; }
   const model::Model& model() const { return *model_; }
   const sim::Effects& effects() const { return *effects_; }
 
@@ -37,7 +38,7 @@ class Explainer {
   std::string part(const sim::Effect& effect) const;
   std::string why(sim::EffectId lost, const sim::CrashPoint& point) const;
 
-  const TraceDescription* story_;
+  const TraceDescription* description_;
   const model::Model* model_;
   const sim::Effects* effects_;
 };

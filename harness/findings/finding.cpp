@@ -4,52 +4,51 @@
 
 #include <fmt/core.h>
 
-#include "walcrash/base/hash.h"
-#include "walcrash/findings/placement.h"
+#include "walcrash/findings/repair_candidates.h"
 #include "walcrash/search/checker_validation.h"
 #include "walcrash/sim/state/state_name.h"
 
 namespace walcrash::findings {
 namespace {
 
-// A failure that was found in time is worth reporting after the time is up.
-search::Question without_deadline(search::Question question) {
-  question.deadline = {};
-  return question;
-}
-
-std::string cause_of(const Explainer& explainer, const search::Case& failing,
-                     const search::Ending* ending) {
-  std::string cause = cause_text(explainer.cause(failing));
-  if (ending == nullptr || !ending->recrash) return cause;
-  // The first crash only sets the scene for a fault of the recovery.
-  return "in the recovery, " + ending->recrash->cause;
-}
-
-void list_calls(const sim::StateClass& choice, result::Finding& finding) {
+void list_calls(const sim::StateClass& state_class, result::Finding& finding) {
   std::map<std::uint32_t, bool> whole;
-  for (const sim::EffectId id : choice.in_flight()) {
-    const std::uint32_t number = index_of(choice.effects().effects[id].event) + 1;
-    whole.try_emplace(number, true).first->second &= choice.in_member(id);
+  for (const sim::EffectId id : state_class.in_flight()) {
+    const std::uint32_t number = index_of(state_class.effects().effects[id].event) + 1;
+    whole.try_emplace(number, true).first->second &= state_class.in_member(id);
   }
   for (const auto& [number, kept] : whole) {
     (kept ? finding.surviving_calls : finding.lost_calls).push_back(number);
   }
 }
 
-std::vector<std::string> expected_outputs(search::SearchContext& inquiry,
-                                          const search::Case& failing) {
+// As many as there is time for.
+std::vector<std::string> expected_outputs(const search::Judge& judge,
+                                          const search::Question& question) {
   std::vector<std::string> outputs;
-  const sim::Effects& all = inquiry.effects();
-  for (const std::size_t events : search::ends_of_stretch(*all.catalog, failing.point.promises)) {
-    const search::Case intact{failing.check, all.point_after(events)};
-    const search::Ending ending =
-        inquiry.answers->run(without_deadline(inquiry.pose(intact))).first;
-    if (ending.ok && std::ranges::count(outputs, ending.answer->output) == 0) {
-      outputs.push_back(ending.answer->output);
+  try {
+    for (const auto& [expectations, events] : judge.expected_at(question)) {
+      const search::Ending ending = expectations->intact_in_full(question, events);
+      if (ending.ok && std::ranges::count(outputs, ending.answer->output) == 0) {
+        outputs.push_back(ending.answer->output);
+      }
     }
+  } catch (const search::OutOfTime&) {  // NOLINT(bugprone-empty-catch): the finding stands
   }
   return outputs;
+}
+
+// An observer that prints something new each time would fail again too, and so may a check that
+// fails now and then. So the outcome must be the remembered one, and come a third time.
+bool is_repeated(search::SearchContext& context, const search::Checks& checks,
+                 const search::Question& question, const search::Ending& ending) {
+  try {
+    if (!ending.same_as(context.answers->get(question).first)) return false;
+    return !checks.spot_check || ending.answer->hung ||
+           ending.same_as(context.answers->run(question).first);
+  } catch (const search::OutOfTime&) {
+    return true;
+  }
 }
 
 void add_recrash(const search::Recrash& recrash, result::Finding& finding) {
@@ -64,7 +63,7 @@ void add_recrash(const search::Recrash& recrash, result::Finding& finding) {
 }
 
 void add_hints(const Explainer& explainer, const search::Checks& checks,
-               const search::Case& failing, result::Finding& finding) {
+               const search::CheckedState& failing, result::Finding& finding) {
   if (const auto race = race_hint(explainer, failing)) finding.hints.push_back(*race);
   const auto abandoned = [&](sim::EffectId id) {
     return explainer.effects().effects[id].abandoned;
@@ -84,32 +83,24 @@ void add_hints(const Explainer& explainer, const search::Checks& checks,
 
 }  // namespace
 
-std::string full_cause(search::SearchContext& inquiry, const Explainer& explainer,
-                       const search::Case& failing) {
-  const search::Outcome outcome = inquiry.answers->get(without_deadline(inquiry.pose(failing)));
-  return cause_of(explainer, failing,
-                  inquiry.judge->objection(failing.check, failing.point, outcome));
-}
-
-result::Finding confirm(search::SearchContext& inquiry, const Explainer& explainer,
-                        const search::Checks& checks, const search::Case& failing) {
-  const search::Question question = without_deadline(inquiry.pose(failing));
-  const search::Outcome outcome = inquiry.answers->run(question);
-  const search::Ending* ending = inquiry.judge->objection(failing.check, failing.point, outcome);
-  // An observer that prints something new each time would fail again too.
-  const auto agrees = [&](const search::Outcome& other) {
-    return outcome.first.same_as(other.first);
-  };
-  if (ending == nullptr || !agrees(inquiry.answers->get(question)) ||
-      (checks.spot_check && !agrees(inquiry.answers->run(question)))) {
-    search::fail_unrepeatable(checks.names[failing.check], outcome.first);
+result::Finding confirm(search::SearchContext& context, const Explainer& explainer,
+                        const search::Checks& checks, const search::Failure& failure,
+                        bool whatever_the_time) {
+  const search::CheckedState& failing = failure.state;
+  const search::Question question = context.pose(failing);
+  search::Question again = question;
+  if (whatever_the_time) again.deadline = {};
+  const search::CheckOutcome outcome = context.answers->run(again);
+  const auto objection = context.judge->objection(again, outcome);
+  if (!objection || !is_repeated(context, checks, question, outcome.first)) {
+    search::fail_inconsistent(context, again, checks.names[failing.check], outcome.first);
   }
 
-  const sim::Effects& all = inquiry.effects();
+  const search::Ending* ending = objection->ending;
+  const sim::Effects& all = context.effects();
   const sim::CrashPoint& point = failing.point;
   result::Finding finding{
-      .cause = cause_of(explainer, failing, ending),
-      .crash = explainer.story().crash(all, point),
+      .crash = explainer.description().crash(all, point),
       .calls_before = point.events,
       .lost = explainer.losses(failing),
       .check = checks.names[failing.check],
@@ -117,14 +108,13 @@ result::Finding confirm(search::SearchContext& inquiry, const Explainer& explain
       .failure = ending->ok ? "its output matches neither the last promise nor the next"
                             : ending->answer->failure,
       .state = sim::StateName{all.variant, point.events, point.moment, failing.lost}.text()};
-  finding.fingerprint = fmt::format("{:012x}", hash_bytes(finding.cause) >> 16U);
   if (point.promises > 0) {
-    finding.last_promise = explainer.story().call(all.catalog->promises[point.promises - 1]);
+    finding.last_promise = explainer.description().call(all.catalog->promises[point.promises - 1]);
   }
-  list_calls(question.state->choice, finding);
+  list_calls(question.state->state_class, finding);
   if (ending->recrash) add_recrash(*ending->recrash, finding);
   add_hints(explainer, checks, failing, finding);
-  if (checks.observe) finding.expected = expected_outputs(inquiry, failing);
+  finding.expected = expected_outputs(*context.judge, question);
   return finding;
 }
 

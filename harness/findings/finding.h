@@ -1,18 +1,15 @@
-// Turns a failing case into a finding.
+// Turns a failing state into a finding.
 #pragma once
-
-#include <string>
 
 #include "walcrash/findings/explain.h"
 
 namespace walcrash::findings {
 
-// The cause of a case that fails, with that of the second crash if it takes one.
-std::string full_cause(search::SearchContext& inquiry, const Explainer& explainer,
-                       const search::Case& failing);
-
-// Runs the checker on the case again, and throws Error unless it fails again. No repair is tried.
-result::Finding confirm(search::SearchContext& inquiry, const Explainer& explainer,
-                        const search::Checks& checks, const search::Case& failing);
+// Runs the checker on the state again, and throws Error unless it fails again. Past the deadline it
+// throws OutOfTime, or makes just that one run. It leaves the identity and the repair to the
+// caller.
+result::Finding confirm(search::SearchContext& context, const Explainer& explainer,
+                        const search::Checks& checks, const search::Failure& failure,
+                        bool whatever_the_time);
 
 }  // namespace walcrash::findings

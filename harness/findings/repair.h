@@ -1,23 +1,32 @@
-// Finds a repair by trying syncs on the trace.
+// Finds repairs by trying syncs on the trace.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "walcrash/findings/explain.h"
-#include "walcrash/search/search.h"
+#include "walcrash/search/plan.h"
 
 namespace walcrash::findings {
 
-struct TriedRepair {
-  result::Repair repair;
-  std::vector<sim::AddedSync> syncs;
-};
+struct RepairTrials {
+  search::Plan plan;  // that of the search
+  search::Rung rung = search::Rung::kAll;
+  Deadline deadline;
+  double search_seconds = 0;
+  std::vector<sim::AddedSync> earlier;  // the repairs so far, which each trial adds too
 
-// `inquiry` and `plan` are those with which `failing` was met.
-// A trial adds `earlier` too: the repairs of the findings before this one.
-std::optional<TriedRepair> find_repair(search::SearchContext& inquiry, const Explainer& explainer,
-                                       const search::Case& failing, const search::Plan& plan,
-                                       const std::vector<sim::AddedSync>& earlier);
+  // The fewest syncs with which the cause of `failing` is gone: surely at the rung `edges` around
+  // its lost calls, and wherever else a short search gets. Failing that, those that keep the
+  // promise, though the same calls may still tear before it. Throws OutOfTime.
+  std::optional<result::Repair> find(const search::SearchContext& context,
+                                     const Explainer& explainer,
+                                     const search::CheckedState& failing);
+
+ private:
+  std::optional<result::Repair> find(const search::SearchContext& context,
+                                     const Explainer& explainer,
+                                     const search::CheckedState& failing, bool allows_tears);
+};
 
 }  // namespace walcrash::findings

@@ -32,7 +32,7 @@ void add_finding(Page& page, const FindingChange& change) {
     page.facts({{"known", *finding.accepted}});
   }
   if (change.status == Status::kUnchanged && finding.lost.empty()) {
-    page.facts({{"warning", std::string(result::kHidesOthers)}});
+    page.facts({{"warning", result::hidden_faults_limit().text}});
   }
 }
 

@@ -30,6 +30,16 @@ void add_limit(Result& result, const Limit& limit) {
   decide(result);
 }
 
+bool may_hide_others(const Finding& finding) {
+  return finding.lost.empty() || finding.cause.starts_with(kInRecovery);
+}
+
+Limit hidden_faults_limit() {
+  return {Limit::Kind::kGap,
+          "A known finding loses nothing, or is in the recovery, so its check can show no other "
+          "fault in the same place. Fix it, or give each promise a check of its own."};
+}
+
 Verdict worst(std::span<const Result> results) {
   if (results.empty()) return Verdict::kBounded;
   return std::ranges::max_element(results, {}, &Result::verdict)->verdict;

@@ -41,14 +41,17 @@ struct Repair {
   std::vector<std::uint32_t> after_calls;  // the calls that the syncs follow, by number
 };
 
-// All the violations with one cause, shown by the smallest.
+// How the cause of a finding begins that takes a second crash.
+constexpr std::string_view kInRecovery = "in the recovery, ";
+
+// All the violations with one identity, shown by the smallest.
 struct Finding {
-  std::string fingerprint;  // of the cause: the same in every run
+  std::string fingerprint;  // of its identity: the same in every run
   std::string cause;        // the rule, the lost call's kind, and its path with numbers masked
   std::uint64_t occurrences = 1;  // failing classes of states that were met with this cause
 
-  // When the search met it: its pass, and the losses of its class. A search that is not split stops
-  // at the least of these.
+  // When the search met it: its pass, and its place there, which at the rung `all` is its number of
+  // losses. A search that is not split stops at the least of these.
   std::pair<unsigned, unsigned> stage;
 
   std::string crash;                 // as in "before call 7 (fsync .) returns"
@@ -108,10 +111,12 @@ struct Share {
   std::vector<std::uint64_t> deals;  // for each pass, a digest of the classes that were dealt out
 };
 
-// Of a finding in which nothing is lost.
-constexpr std::string_view kHidesOthers =
-    "Wherever its check fails with nothing lost, that check can show no other fault. Give each "
-    "promise a check of its own.";
+// Whether a check can show no other fault where it shows this one: every state of a crash point
+// may fail with one that loses nothing, and the search of a recovery ends at its first failure.
+bool may_hide_others(const Finding& finding);
+
+// The limit of a result in which such a finding is excused.
+Limit hidden_faults_limit();
 
 // One trace, or one family of them, under one model.
 struct Result {

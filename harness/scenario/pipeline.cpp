@@ -24,7 +24,12 @@ class Proofs {
     if (run.trace) prover.emplace(run.trace, checks_for(*settings_, run.trace->recording));
     const bool no_race = settings_->races && run.name.empty() && race_delays(*run.trace).empty();
 
+    // How many runs are yet to be added is not known here.
+    constexpr std::size_t kLikelyRuns = 8;
+    search_->searches_after =
+        models_.size() * (settings_->each_fault || settings_->races ? kLikelyRuns : 1);
     for (const model::Model& model : models_) {
+      --search_->searches_after;
       result::Result result = prover ? prover->prove(model, *search_) : missed(run, model);
       result.name = run.name;
       if (run.stopped_by_fault) {

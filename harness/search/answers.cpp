@@ -7,8 +7,6 @@
 namespace walcrash::search {
 namespace {
 
-// Past this, outcomes are no longer remembered, which costs only time.
-constexpr std::size_t kMaxRememberedBytes = std::size_t{256} << 20U;
 constexpr std::size_t kRememberedStep = std::size_t{1} << 20U;
 
 bool reads_directory(const sim::Probe& probe) {
@@ -17,43 +15,47 @@ bool reads_directory(const sim::Probe& probe) {
 
 }  // namespace
 
-Ending ending_of(Answer answer) {
+Ending ending_of(Answer answer, const OrdinaryLines& ordinary) {
   Ending ending{.ok = answer.ok, .observation = hash_bytes(answer.observation)};
+  if (!answer.ok) ending.symptom = symptom_of(answer, ordinary);
   ending.answer = std::make_shared<Answer>(std::move(answer));
   return ending;
 }
 
-Outcome Answers::get(const Question& question, std::vector<sim::Probe>& reads) {
+CheckOutcome Answers::get(const Question& question, std::vector<sim::Probe>& reads) {
   Memo& memo = memos_[question.check];
   sim::Prober& prober = question.state->prober;
   if (auto known = memo.recall(prober, reads)) return std::move(*known);
-  Outcome outcome = run(question, reads);
+  CheckOutcome outcome = run(question, reads);
   if (memory_is_full_) return outcome;
   const std::size_t bytes = memo.remember(prober, reads, outcome);
   // Adding up disturbs the other workers, so it is done once for each step that this one passes.
-  if (remembered_bytes_.add(question.worker, bytes) % kRememberedStep < bytes) {
-    memory_is_full_ = remembered_bytes_.total() >= kMaxRememberedBytes;
+  if (remembered_bytes_.add(question.worker, bytes) % std::min(kRememberedStep, memory_) < bytes) {
+    memory_is_full_ = remembered_bytes_.total() >= memory_;
   }
   return outcome;
 }
 
-Outcome Answers::get(const Question& question) {
+CheckOutcome Answers::get(const Question& question) {
   std::vector<sim::Probe> reads;
   return get(question, reads);
 }
 
-Outcome Answers::run(const Question& question) {
+CheckOutcome Answers::run(const Question& question) {
   std::vector<sim::Probe> reads;
   return run(question, reads);
 }
 
-Outcome Answers::run(const Question& question, std::vector<sim::Probe>& reads) {
+CheckOutcome Answers::run(const Question& question, std::vector<sim::Probe>& reads) {
   if (question.deadline.passed()) throw OutOfTime();
   question.state->log.clear();
-  Outcome outcome = run_(question);
+  CheckOutcome outcome = run_(question);
   runs_.add(question.worker);
   reads = question.state->log.take();
-  if (!saw_a_change_ && std::ranges::any_of(reads, reads_directory)) saw_a_change_ = true;
+  if (!saw_state_[question.check] &&
+      (question.state->log.found_file() || std::ranges::any_of(reads, reads_directory))) {
+    saw_state_[question.check] = true;
+  }
   return outcome;
 }
 

@@ -18,36 +18,41 @@ struct Question {
   std::size_t check = 0;
   sim::State* state = nullptr;
   Deadline deadline;
+
+  const sim::CrashPoint& point() const { return state->state_class.point(); }
 };
 
 // Safe from any thread.
 class Answers {
  public:
   // Reads the state through its `view`.
-  using Run = std::function<Outcome(const Question&)>;
+  using Run = std::function<CheckOutcome(const Question&)>;
 
-  Answers(std::size_t checks, Run run) : memos_(checks), run_(std::move(run)) {}
+  // Past `memory` bytes, outcomes are no longer remembered, which costs only time.
+  Answers(std::size_t checks, Run run, std::size_t memory = std::size_t{256} << 20U)
+      : memos_(checks), run_(std::move(run)), memory_(memory), saw_state_(checks) {}
 
   // `reads` gets what the outcome depends on.
-  Outcome get(const Question& question, std::vector<sim::Probe>& reads);
-  Outcome get(const Question& question);
+  CheckOutcome get(const Question& question, std::vector<sim::Probe>& reads);
+  CheckOutcome get(const Question& question);
   // Always runs the checker, and remembers nothing.
-  Outcome run(const Question& question);
+  CheckOutcome run(const Question& question);
 
   std::size_t checks() const { return memos_.size(); }
   std::uint64_t runs() const { return runs_.total(); }
-  // Whether any run read a part of the directory that the trace changes.
-  bool saw_a_change() const { return saw_a_change_; }
+  // Whether a run of the check found a file of the state, or read something that the trace changes.
+  bool saw_state(std::size_t check) const { return saw_state_[check]; }
 
  private:
-  Outcome run(const Question& question, std::vector<sim::Probe>& reads);
+  CheckOutcome run(const Question& question, std::vector<sim::Probe>& reads);
 
   StripedCounter runs_;
   StripedCounter remembered_bytes_;
   std::vector<Memo> memos_;
   Run run_;
+  std::size_t memory_;
   std::atomic<bool> memory_is_full_ = false;
-  std::atomic<bool> saw_a_change_ = false;
+  std::vector<std::atomic<bool>> saw_state_;
 };
 
 }  // namespace walcrash::search

@@ -15,6 +15,7 @@ namespace walcrash::search {
 
 struct Answer {
   bool ok = true;
+  bool hung = false;        // it is not ok because it did not finish in its own time limit
   std::string failure;      // if not ok, as in "exited with status 1"
   std::string output;       // for users; may be cut short
   std::string observation;  // of an observer: its standard output, or a digest where that is long

@@ -23,6 +23,13 @@ std::string with_output(const Ending& ending) {
   return fmt::format(". It printed:\n{}", trim(ending.answer->output));
 }
 
+[[noreturn]] void fail_unrepeatable(const std::string& name, const Ending& last) {
+  fail(
+      "the checker `{}` is not repeatable: it answered differently on one state. Make it depend on "
+      "the state and the marks alone{}",
+      name, with_output(last));
+}
+
 // Up to `count` numbers below `size`, evenly spread, the last among them.
 std::vector<std::size_t> spread(std::size_t size, std::size_t count) {
   count = std::min(count, size);
@@ -31,102 +38,101 @@ std::vector<std::size_t> spread(std::size_t size, std::size_t count) {
   return picked;
 }
 
-Question at_start(SearchContext& inquiry, unsigned worker, std::size_t check) {
-  sim::State& state = inquiry.states.of(worker);
-  state.choice.reset(inquiry.effects().point_after(0));
-  return {worker, check, &state, inquiry.deadline};
+Question at_start(SearchContext& context, unsigned worker, std::size_t check) {
+  sim::State& state = context.states.of(worker);
+  state.state_class.reset(context.effects().point_after(0));
+  return {worker, check, &state, context.deadline};
 }
 
 struct Spot {
-  Class which;
+  ClassPath which;
   Ending expected;
   std::vector<sim::EffectId> decisions;
   bool has_free_effects = false;
 };
 
-// Leaves the worker's choice narrowed to the states that the class's answer holds for.
-Spot narrow(SearchContext& inquiry, unsigned worker, const Class& which) {
-  sim::State& state = inquiry.states.of(worker);
-  which.load(state.choice, Fate::kKept);
+// Leaves the worker's state_class narrowed to the states that the class's answer holds for.
+Spot narrow(SearchContext& context, unsigned worker, const ClassPath& which) {
+  sim::State& state = context.states.of(worker);
+  which.load(state.state_class);
   std::vector<sim::Probe> reads;
   Spot spot{which,
-            inquiry.answers->get({worker, which.check, &state, inquiry.deadline}, reads).first};
+            context.answers->get({worker, which.check, &state, context.deadline}, reads).first};
   spot.decisions = state.prober.pin(reads);
-  spot.has_free_effects = std::ranges::any_of(state.choice.in_flight(), [&](sim::EffectId id) {
-    return state.choice.fate(id) == Fate::kFree;
+  spot.has_free_effects = std::ranges::any_of(state.state_class.in_flight(), [&](sim::EffectId id) {
+    return state.state_class.fate(id) == Fate::kFree;
   });
   return spot;
 }
 
-void verify(SearchContext& inquiry, unsigned worker, const Class& which, const std::string& name) {
-  const Ending expected = narrow(inquiry, worker, which).expected;
-  sim::State& state = inquiry.states.of(worker);
-  const auto run = [&](Fate lean) {
-    state.choice.set_lean(lean);
-    return inquiry.answers->run({worker, which.check, &state, inquiry.deadline}).first;
-  };
-  const Ending other = run(Fate::kLost);
-  if (other.same_as(expected)) return;
-  if (const Ending again = run(Fate::kKept); !again.same_as(expected)) {
-    fail_unrepeatable(name, again);
+void verify(SearchContext& context, unsigned worker, const ClassPath& which,
+            const std::string& name) {
+  const Spot spot = narrow(context, worker, which);
+  sim::State& state = context.states.of(worker);
+  for (const Fate fate : {Fate::kLost, Fate::kKept}) {
+    state.state_class.set_default_fate(fate);
+    const Question question{worker, which.check, &state, context.deadline};
+    const Ending ending = context.answers->run(question).first;
+    if (!ending.same_as(spot.expected)) fail_inconsistent(context, question, name, ending);
+    // Only without a decision can the answer have come from the member that loses all.
+    if (!spot.decisions.empty()) return;
   }
-  if (const Ending again = run(Fate::kLost); !again.same_as(other)) fail_unrepeatable(name, again);
-  fail(
-      "the checker `{}` answered differently on two crash states that agree on all that it was "
-      "seen to read. Either it is not repeatable, or something escaped the trace of its reads, "
-      "such as a server that was started earlier, or a timestamp. Start all that it needs in the "
-      "checker{}",
-      name, with_output(other));
 }
 
 }  // namespace
 
-void fail_unrepeatable(const std::string& name, const Ending& last) {
+void fail_inconsistent(SearchContext& context, const Question& question, const std::string& name,
+                       const Ending& ending) {
+  const Ending again = context.answers->run(question).first;
+  if (!again.same_as(ending)) fail_unrepeatable(name, again);
   fail(
-      "the checker `{}` is not repeatable: it answered differently on one state. Make it depend on "
-      "the state and the marks alone{}",
-      name, with_output(last));
+      "the checker `{}` answered differently on crash states that agree on all that it was seen to "
+      "read. Either it is not repeatable, or something escaped the trace of its reads, such as a "
+      "server that was started earlier, or a timestamp. Start all that it needs in the checker{}",
+      name, with_output(ending));
 }
 
-void require_repeatable_start(SearchContext& inquiry, const std::string& name) {
-  std::array<Ending, 2> endings;
-  parallel_for(endings.size(), inquiry.states.workers(), [&](unsigned worker, std::size_t i) {
-    const Question question = at_start(inquiry, worker, 0);
-    endings.at(i) =
-        (i == 0 ? inquiry.answers->get(question) : inquiry.answers->run(question)).first;
+std::vector<OrdinaryLines> validate_start(SearchContext& context,
+                                          std::span<const std::string> names) {
+  // The last one is the first check again.
+  std::vector<Ending> endings(names.size() + 1);
+  parallel_for(endings.size(), context.states.workers(), [&](unsigned worker, std::size_t i) {
+    const Question question = at_start(context, worker, i % names.size());
+    if (i < names.size()) endings[i] = context.answers->get(question).first;
+    if (!endings[i].answer) endings[i] = context.answers->run(question).first;
   });
-  if (!endings[0].same_as(endings[1])) fail_unrepeatable(name, endings[1]);
-}
+  if (!endings.front().same_as(endings.back())) fail_unrepeatable(names.front(), endings.back());
 
-void require_good_start(SearchContext& inquiry, std::span<const std::string> names) {
-  parallel_for(names.size(), inquiry.states.workers(), [&](unsigned worker, std::size_t check) {
-    const Question question = at_start(inquiry, worker, check);
-    if (inquiry.answers->get(question).first.ok) return;
-    const Ending again = inquiry.answers->run(question).first;
+  std::vector<OrdinaryLines> printed;
+  for (std::size_t check = 0; check < names.size(); ++check) {
+    printed.push_back(ordinary_lines(endings[check].answer->output));
+    if (endings[check].ok) continue;
+    const Ending again =
+        check == 0 ? endings.back() : context.answers->run(at_start(context, 0, check)).first;
     if (again.ok) fail_unrepeatable(names[check], again);
     fail(
         "the checker `{}` rejects the starting directory, before any call and with no marks: it "
-        "{}. "
-        "A crash may leave just that state, so it must pass{}",
+        "{}. A crash may leave just that state, so it must pass{}",
         names[check], again.answer->failure, with_output(again));
-  });
+  }
+  return printed;
 }
 
-void spot_check(SearchContext& inquiry, std::span<const std::string> names) {
-  const std::size_t points = inquiry.effects().points.size();
-  std::vector<Class> candidates;
+void spot_check(SearchContext& context, std::span<const std::string> names) {
+  const std::size_t points = context.effects().points.size();
+  std::vector<ClassPath> candidates;
   bool blind = true;
   for (const std::size_t number : spread(points * names.size(), kCandidates)) {
-    Spot spot = narrow(inquiry, 0,
+    Spot spot = narrow(context, 0,
                        {.check = static_cast<std::uint32_t>(number / points),
                         .point = static_cast<std::uint32_t>(number % points)});
     if (spot.has_free_effects) candidates.push_back(spot.which);
     blind = blind && spot.decisions.empty();
   }
   const auto picked = spread(candidates.size(), blind ? kSpotsIfBlind : kSpots);
-  parallel_for(picked.size(), inquiry.states.workers(), [&](unsigned worker, std::size_t i) {
-    const Class& which = candidates[picked[i]];
-    verify(inquiry, worker, which, names[which.check]);
+  parallel_for(picked.size(), context.states.workers(), [&](unsigned worker, std::size_t i) {
+    const ClassPath& which = candidates[picked[i]];
+    verify(context, worker, which, names[which.check]);
   });
 }
 

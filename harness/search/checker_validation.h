@@ -8,16 +8,17 @@
 
 namespace walcrash::search {
 
-// The first check must answer the same twice, on two workers if there are two.
-void require_repeatable_start(SearchContext& inquiry, const std::string& name);
+// Every check must accept the starting directory, and the first must answer the same twice, on two
+// workers if there are two. Returns what each printed.
+std::vector<OrdinaryLines> validate_start(SearchContext& context,
+                                          std::span<const std::string> names);
 
-// Every check must accept the starting directory.
-void require_good_start(SearchContext& inquiry, std::span<const std::string> names);
-
-// Runs a few classes again with the member that loses every free effect. Another answer means that
+// Runs a few classes again with another member. Another answer means that
 // the check is not repeatable, or that it learnt something without a read that was noted.
-void spot_check(SearchContext& inquiry, std::span<const std::string> names);
+void spot_check(SearchContext& context, std::span<const std::string> names);
 
-[[noreturn]] void fail_unrepeatable(const std::string& name, const Ending& last);
+// For a run whose ending is not the remembered one. It runs once more, to name the cause.
+[[noreturn]] void fail_inconsistent(SearchContext& context, const Question& question,
+                                    const std::string& name, const Ending& ending);
 
 }  // namespace walcrash::search

@@ -1,62 +1,51 @@
 // What every step of a search works with.
 #pragma once
 
-#include <memory>
-#include <span>
+#include <cstdint>
+#include <limits>
+#include <optional>
 #include <vector>
 
 #include "walcrash/search/answers.h"
 #include "walcrash/search/judge.h"
+#include "walcrash/search/worker_states.h"
 
 namespace walcrash::search {
 
-// A State for each worker, made when first used.
-class States {
- public:
-  States(sim::EffectsPtr effects, unsigned workers)
-      : effects_(std::move(effects)), states_(std::max(workers, 1U)) {}
-
-  sim::State& of(unsigned worker) {
-    if (!states_[worker]) states_[worker] = std::make_unique<sim::State>(effects_);
-    return *states_[worker];
-  }
-  unsigned workers() const { return static_cast<unsigned>(states_.size()); }
-  const sim::Effects& effects() const { return *effects_; }
-  const sim::EffectsPtr& shared_effects() const { return effects_; }
-
- private:
-  sim::EffectsPtr effects_;
-  std::vector<std::unique_ptr<sim::State>> states_;
-};
-
 // One check and one crash state: that which loses `lost`, all that needs it, and nothing else.
-struct Case {
+struct CheckedState {
   std::size_t check = 0;
   sim::CrashPoint point;
   std::vector<sim::EffectId> lost;
 };
 
+struct Failure {
+  CheckedState state;
+  Symptom symptom{};
+  std::shared_ptr<const Recrash> recrash;  // if it takes a second crash
+  unsigned rank = 0;                       // see Order::rank
+};
+
 struct SearchContext {
-  States states;
+  WorkerStates states;
   Answers* answers = nullptr;
   const Judge* judge = nullptr;
   Deadline deadline;
   bool prune = true;
+  // Once the answers have taken this many runs, the time counts as run out.
+  std::optional<std::uint64_t> run_budget;
 
   const sim::Effects& effects() const { return states.effects(); }
 
+  // `reads` gets what the outcome depends on. Throws OutOfTime.
+  CheckOutcome ask(const Question& question, std::vector<sim::Probe>& reads) const;
+  // Narrows the class to the states for which the answer that `reads` gave holds, and returns the
+  // decisions.
+  std::vector<sim::EffectId> narrow(sim::State& state, std::span<const sim::Probe> reads) const;
+
   // These two use worker 0.
-  Question pose(const Case& which) {
-    sim::State& state = states.of(0);
-    state.choice.reset(which.point);
-    for (const sim::EffectId id : which.lost) state.choice.fix(id, sim::Fate::kLost);
-    return {0, which.check, &state, deadline};
-  }
-  bool fails(const Case& which) {
-    const Question question = pose(which);
-    const Outcome outcome = prune ? answers->get(question) : answers->run(question);
-    return judge->objection(which.check, which.point, outcome) != nullptr;
-  }
+  Question pose(const CheckedState& which);
+  std::optional<Failure> failure_in(CheckedState which);
 };
 
 }  // namespace walcrash::search

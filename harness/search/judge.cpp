@@ -1,53 +1,49 @@
 #include "walcrash/search/judge.h"
 
-#include "walcrash/base/parallel.h"
-#include "walcrash/search/context.h"
+#include <algorithm>
 
 namespace walcrash::search {
 
-std::array<std::size_t, 2> ends_of_stretch(const sim::Catalog& catalog, std::size_t promises) {
-  const auto& all = catalog.promises;
-  return {promises == 0 ? 0 : index_of(all[promises - 1]) + 1,
-          promises < all.size() ? index_of(all[promises]) : catalog.trace->events.size()};
-}
-
-Judge::Judge(Answers& answers, const sim::EffectsPtr& effects, bool allow_rollback, unsigned jobs,
-             Deadline deadline)
-    : allow_rollback_(allow_rollback) {
-  const std::size_t ends = 2 * (effects->catalog->promises.size() + 1);
-  observed_.assign(answers.checks(), {.at = std::vector<Ending>(ends)});
-  States states(effects, jobs);
-  parallel_for(ends * answers.checks(), jobs, [&](unsigned worker, std::size_t item) {
-    const std::size_t end = item / answers.checks();
-    const std::size_t check = item % answers.checks();
-    sim::State& state = states.of(worker);
-    state.choice.reset(
-        effects->point_after(ends_of_stretch(*effects->catalog, end / 2).at(end % 2)));
-    const Ending ending = answers.get({worker, check, &state, deadline}).first;
-    observed_[check].at[end] = {.ok = ending.ok, .observation = ending.observation};
-  });
-  for (auto& [at, first_at] : observed_) {
-    for (std::size_t end = 0; end < ends; ++end) {
-      if (at[end].ok) first_at.try_emplace(at[end].observation, end);
-    }
-  }
-}
-
-const Ending* Judge::objection(std::size_t check, const sim::CrashPoint& point,
-                               const Outcome& outcome) const {
-  if (!allows(check, point.promises, outcome.first)) return &outcome.first;
+std::optional<Objection> Judge::objection(const Question& question,
+                                          const CheckOutcome& outcome) const {
+  if (const auto found = symptom(question, outcome.first)) return {{&outcome.first, *found}};
   for (const Ending& ending : outcome.after_second_crash) {
-    if (!allows(check, point.promises, ending)) return &ending;
+    if (const auto found = symptom(question, ending)) return {{&ending, *found}};
   }
-  return nullptr;
+  return std::nullopt;
 }
 
-bool Judge::allows(std::size_t check, std::size_t promise, const Ending& ending) const {
-  if (!ending.ok || observed_.empty()) return ending.ok;
-  const auto& [at, first_at] = observed_[check];
-  if (ending.same_as(at[2 * promise]) || ending.same_as(at[(2 * promise) + 1])) return true;
-  const auto first = first_at.find(ending.observation);
-  return allow_rollback_ && first != first_at.end() && first->second < 2 * promise;
+std::vector<Expectations::Known> Judge::expected_at(const Question& question) const {
+  if (expected_ == nullptr) return {};
+  const auto [begin, end] = expected_->ends_of(question.point().promises);
+  return {{expected_, begin}, {expected_, end}};
+}
+
+std::optional<Symptom> Judge::symptom(const Question& question, const Ending& ending) const {
+  if (!ending.ok) return ending.symptom;
+  const std::size_t stretch = question.point().promises;
+  if (expected_ == nullptr || matches(*expected_, question, stretch, ending)) return std::nullopt;
+  // To have lost the last commit is another fault than to have lost more, or to show damage.
+  const bool one_behind = stretch > 0 && ending.same_as(expected_->intact(
+                                             question, expected_->ends_of(stretch - 1)[0]));
+  return symptom_of(one_behind ? "one promise behind" : "neither promise");
+}
+
+bool Judge::matches(Expectations& expected, const Question& question, std::size_t stretch,
+                    const Ending& ending) const {
+  const auto shows = [&](std::size_t events) {
+    return ending.same_as(expected.intact(question, events));
+  };
+  const auto in_stretch = [&](std::size_t promises) {
+    return std::ranges::any_of(expected.ends_of(promises), shows);
+  };
+  if (in_stretch(stretch)) return true;
+  if (!allow_rollback_) return false;
+  if (expected.was_seen_by(question.check, ending, expected.ends_of(stretch)[0])) return true;
+  while (stretch > 0) {
+    if (in_stretch(--stretch)) return true;
+  }
+  return false;
 }
 
 }  // namespace walcrash::search

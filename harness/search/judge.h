@@ -1,41 +1,38 @@
 // Says whether an outcome keeps the promises that were made before a crash point.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <unordered_map>
-#include <vector>
+#include <optional>
 
-#include "walcrash/search/answers.h"
+#include "walcrash/search/expectations.h"
 
 namespace walcrash::search {
 
-// The two moments between which `promises` promises have been made, as numbers of events: just
-// after the last one, or the start; and just before the next, or the trace's end. An observer sees
-// the same marks at both as after a crash between them.
-std::array<std::size_t, 2> ends_of_stretch(const sim::Catalog& catalog, std::size_t promises);
+struct Objection {
+  const Ending* ending = nullptr;  // the one of the outcome that breaks a promise
+  Symptom symptom{};
+};
 
+// Safe from any thread.
 class Judge {
  public:
   // For checks, which judge for themselves.
   Judge() = default;
-  // For observers: asks each for its observation at each promise.
-  Judge(Answers& answers, const sim::EffectsPtr& effects, bool allow_rollback, unsigned jobs,
-        Deadline deadline);
+  // For observers.
+  Judge(Expectations& expected, bool allow_rollback)
+      : expected_(&expected), allow_rollback_(allow_rollback) {}
 
-  // The ending that breaks a promise, or null.
-  const Ending* objection(std::size_t check, const sim::CrashPoint& point,
-                          const Outcome& outcome) const;
+  // It may run the observer, on the question's worker. The question's state stays as it is.
+  std::optional<Objection> objection(const Question& question, const CheckOutcome& outcome) const;
+
+  // The states whose observations an observer should have given at this point, for a report.
+  std::vector<Expectations::Known> expected_at(const Question& question) const;
 
  private:
-  struct Observed {
-    std::vector<Ending> at;                                   // at each end of each stretch
-    std::unordered_map<std::uint64_t, std::size_t> first_at;  // by observation
-  };
+  std::optional<Symptom> symptom(const Question& question, const Ending& ending) const;
+  bool matches(Expectations& expected, const Question& question, std::size_t stretch,
+               const Ending& ending) const;
 
-  bool allows(std::size_t check, std::size_t promise, const Ending& ending) const;
-
-  std::vector<Observed> observed_;  // by check
+  Expectations* expected_ = nullptr;
   bool allow_rollback_ = false;
 };
 

@@ -27,7 +27,7 @@ Memo::~Memo() {
   }
 }
 
-std::optional<Outcome> Memo::recall(sim::Prober& state, std::vector<sim::Probe>& reads) const {
+std::optional<CheckOutcome> Memo::recall(sim::Prober& state, std::vector<sim::Probe>& reads) const {
   // A fork that was passed, to come back to if the way ahead leads nowhere.
   struct Detour {
     const Branch* from;
@@ -64,7 +64,8 @@ std::optional<Outcome> Memo::recall(sim::Prober& state, std::vector<sim::Probe>&
   return std::nullopt;
 }
 
-std::size_t Memo::remember(sim::Prober& state, std::span<const sim::Probe> reads, Outcome outcome) {
+std::size_t Memo::remember(sim::Prober& state, std::span<const sim::Probe> reads,
+                           CheckOutcome outcome) {
   thread_local std::vector<Reading> run;  // allocating it would take as long as the rest
   run.clear();
   for (const sim::Probe& probe : reads) run.push_back({probe, state.value(probe)});

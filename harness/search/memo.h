@@ -25,9 +25,9 @@ class Memo {
   ~Memo();
 
   // The outcome of a run whose every reading holds in the prober's state; `reads` gets its probes.
-  std::optional<Outcome> recall(sim::Prober& state, std::vector<sim::Probe>& reads) const;
+  std::optional<CheckOutcome> recall(sim::Prober& state, std::vector<sim::Probe>& reads) const;
   // Returns about how many bytes that took.
-  std::size_t remember(sim::Prober& state, std::span<const sim::Probe> reads, Outcome outcome);
+  std::size_t remember(sim::Prober& state, std::span<const sim::Probe> reads, CheckOutcome outcome);
 
  private:
   struct Reading {
@@ -59,7 +59,7 @@ class Memo {
     Link forks{};
     Branch* next_fork = nullptr;
     std::vector<Reading> readings;
-    Outcome outcome;
+    CheckOutcome outcome;
 
     // The branch that takes this exit, or null; and the link that holds it, or is to.
     std::pair<Link*, Branch*> follow(const Exit& exit);

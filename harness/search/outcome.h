@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "walcrash/result/result.h"
-#include "walcrash/search/checker.h"
+#include "walcrash/search/symptom.h"
 
 namespace walcrash::search {
 
@@ -20,6 +20,7 @@ struct Recrash {
 
 struct Ending {
   bool ok = true;
+  Symptom symptom{};                       // unless it is ok
   std::uint64_t observation = 0;           // a hash
   std::shared_ptr<const Answer> answer;    // only straight from a run, never from memory
   std::shared_ptr<const Recrash> recrash;  // if it came after a second crash
@@ -29,11 +30,11 @@ struct Ending {
   }
 };
 
-struct Outcome {
+struct CheckOutcome {
   Ending first;
   std::vector<Ending> after_second_crash;  // those that are not the same as `first`
 };
 
-Ending ending_of(Answer answer);
+Ending ending_of(Answer answer, const OrdinaryLines& ordinary);
 
 }  // namespace walcrash::search

@@ -1,46 +1,47 @@
-// The search: inwards from the fewest losses and from the fewest survivors, over all crash points.
+// The search: it climbs the rungs, and returns the states that fail. search.cpp has an example.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
+#include <atomic>
+#include <memory>
 #include <vector>
 
-#include "walcrash/search/frontier.h"
+#include "walcrash/search/order/all.h"
+#include "walcrash/search/workers.h"
 
 namespace walcrash::search {
 
-// The failing states that were met with one number of losses, or of survivors.
-struct Failures {
-  std::vector<Case> cases;
-  unsigned losses = 0;  // every state with fewer was tried
+class Search {
+ public:
+  // `context` must outlive it.
+  Search(SearchContext& context, Plan plan);
+
+  // Goes on until some states fail, and returns them in the order of the search. Returns none once
+  // the rung `top` is finished, or the search has ended: see `coverage`.
+  std::vector<Failure> next_failures(Rung top);
+
+  // A rung counts as covered only from the call after that which returned its last failures.
+  Coverage coverage() const;
+  void set_patience(double seconds) { plan_.patience = seconds; }
+
+ private:
+  bool start_batch();
+  std::unique_ptr<Order> order_of(Rung rung);
+  std::optional<Failure> try_class(unsigned worker, std::size_t position);
+
+  StripedCounter classes_;
+  StripedCounter positions_done_;
+  SearchContext* context_;
+  Plan plan_;
+  RootClasses roots_;
+  Sharding sharding_;
+  Rung finished_;
+  Rung rung_ = Rung::kNone;  // that of `order_`
+  std::unique_ptr<Order> order_;
+  AllOrder* all_ = nullptr;  // `order_`, once it is that
+  Stretch batch_;            // what is left of it
+  std::uint64_t done_before_batch_ = 0;
+  Coverage coverage_;
+  std::atomic<bool> skipped_states_ = false;
 };
-
-struct Plan {
-  std::optional<unsigned> bound;
-  bool both_ends = true;
-  std::size_t from_event = 0;
-  std::optional<result::Shard> shard;
-  // Returns whether to go on.
-  std::function<bool(const Failures&)> on_failures;
-  // Called after each class, from its worker's thread. It may throw OutOfTime.
-  std::function<void(const Frontier&, const Class&, const sim::StateClass&)> on_class;
-};
-
-struct Coverage {
-  enum class End : std::uint8_t { kComplete, kStopped, kBound, kOutOfTime };
-
-  End end = End::kComplete;
-  bool skipped_states = false;   // see Frontier::skipped_states
-  unsigned losses_below = 0;     // every state with fewer losses than this was covered
-  unsigned survivors_below = 0;  // and every state with fewer survivors than this
-  std::uint64_t crash_points = 0;
-  std::uint64_t classes = 0;
-  std::uint64_t deal = 0;  // see result::Share::deals
-  std::map<sim::InodeId, std::uint64_t> waiting_by_inode;
-};
-
-Coverage search(SearchContext& inquiry, const Plan& plan);
 
 }  // namespace walcrash::search

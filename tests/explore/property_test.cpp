@@ -11,12 +11,16 @@ constexpr std::uint64_t kSlowdown = 4;  // the plain build runs all the cases
 constexpr std::uint64_t kSlowdown = 1;
 #endif
 
-void holds(void (*property)(const Case&), std::uint64_t cases, std::size_t most_free = 8) {
+// Without `models`, each case has a random one.
+void holds(void (*property)(const Case&), std::uint64_t cases,
+           const std::vector<model::Model>& models = {}) {
+  constexpr std::size_t kMostFree = 8;
   cases /= kSlowdown;
   std::size_t states = 0;
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     const std::string bytes = seeded_bytes(seed, kCaseBytes);
-    const Case given = random_case(Choices(bytes), most_free);
+    const auto model = models.empty() ? std::nullopt : std::optional(models[seed % models.size()]);
+    const Case given = random_case(Choices(bytes), kMostFree, model);
     states += given.truth.states.size();
     try {
       property(given);
@@ -59,6 +63,38 @@ TEST_CASE("an observer's verdict follows its definition") {
 
 TEST_CASE("remembered answers hold under another model and with syncs dropped") {
   holds(check_reuse, 300);
+}
+
+TEST_CASE("each rung keeps its promise, under random rules and hazards") {
+  holds(check_rungs, 400);
+}
+
+TEST_CASE("each rung keeps its promise, under every built-in model") {
+  holds(check_rungs, 440, model::load_all({"all"}));
+}
+
+TEST_CASE("a bounded search has covered what it says") {
+  holds(check_bounded, 300);
+}
+
+TEST_CASE("the pass at 512 bytes tries every state with two losses") {
+  holds(check_fine_tears, 300);
+}
+
+TEST_CASE("shards cover each rung together") {
+  holds(check_shards, 100);
+}
+
+TEST_CASE("an accepted finding excuses no other way to fail") {
+  holds(check_accepted, 200);
+}
+
+TEST_CASE("a repair does what is said of it") {
+  holds(check_repairs, 400);
+}
+
+TEST_CASE("a second crash meets every outcome of the recovery") {
+  holds(check_second_crash, 40);
 }
 
 }  // namespace walcrash::oracle

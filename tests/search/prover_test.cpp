@@ -92,14 +92,18 @@ bool old_or_new(Fs& fs, Promises& promises) {
 
 TEST_CASE("each cause is one finding, with a repair that holds and a state that can be rebuilt") {
   const sim::TracePtr trace = replace_unsynced();
-  const result::Result result = prove(trace, old_or_new);
-  REQUIRE(result.violations.size() == 2);
-  const result::Finding& data = result.violations[0];
-  const result::Finding& name = result.violations[1];
+  REQUIRE(prove(trace, old_or_new).violations.size() == 1);
+  const result::Result result = prove(trace, old_or_new, {.keep_going = true});
+  REQUIRE(result.violations.size() == 3);
+  const result::Finding& name = result.violations[0];
+  const result::Finding& data = result.violations[1];
+  // One loses the write before the promise, and one after it.
+  CHECK(result.violations[2].cause == data.cause);
+  CHECK(result.violations[2].last_promise.has_value() != data.last_promise.has_value());
   CHECK(data.cause == "file-sync: write f");
   CHECK(name.cause == "directory-sync: rename f");
   CHECK_THAT(data.repair.value_or(result::Repair{}).text, Has("fsync t after call 2"));
-  CHECK_THAT(name.repair.value_or(result::Repair{}).outcome, Has("every crash state passes"));
+  CHECK_THAT(data.repair.value_or(result::Repair{}).outcome, Has("every crash state passes"));
 
   const auto state = sim::named_state(trace, model::load("linux"), name.state);
   std::array<char, 3> bytes{};
@@ -111,14 +115,19 @@ TEST_CASE("each cause is one finding, with a repair that holds and a state that 
 
 TEST_CASE("an accepted finding hides no other") {
   const sim::TracePtr trace = replace_unsynced();
-  const result::Result first = prove(trace, old_or_new);
+  const result::Result first = prove(trace, old_or_new, {.keep_going = true});
   Options options{.accepted = {{first.violations.at(0).fingerprint, "known"}}};
   CHECK(verdict_past_accepted(prove(trace, old_or_new, options)) == Verdict::kViolation);
   options.accepted.emplace(first.violations.at(1).fingerprint, "known too");
+  CHECK(verdict_past_accepted(prove(trace, old_or_new, options)) == Verdict::kViolation);
+  options.accepted.emplace(first.violations.at(2).fingerprint, "and this");
+  options.cover = result::Rung::kEdges;
+  CHECK(verdict_past_accepted(prove(trace, old_or_new, options)) == Verdict::kCovered);
+  options.cover = result::Rung::kAll;
   CHECK(verdict_past_accepted(prove(trace, old_or_new, options)) == Verdict::kProved);
 }
 
-TEST_CASE("keep-going finds a fault that takes more losses than the first") {
+TEST_CASE("keep-going finds a fault besides the first, whatever their numbers of losses") {
   const sim::TracePtr trace = record([](Fs& fs) { fs.mkdir("d"); },
                                      [](Fs& fs) {
                                        for (const char* path : {"a", "d/b", "d/c"})
@@ -132,23 +141,24 @@ TEST_CASE("keep-going finds a fault that takes more losses than the first") {
   CHECK(prove(trace, good).violations.size() == 1);
   const result::Result all = prove(trace, good, {.keep_going = true});
   REQUIRE(all.violations.size() == 2);
-  CHECK(all.violations[1].lost.size() == 2);
+  CHECK(all.violations[0].lost.size() == 2);
+  CHECK(all.violations[1].lost.size() == 1);
 }
 
-TEST_CASE("a fault that needs nearly everything lost is found from the survivors' end") {
+TEST_CASE("a fault that needs nearly everything lost is found at the rung edges") {
   const result::Result result =
       prove(renames(40), [](Fs& fs, Promises&) { return renamed(fs) != 1; });
   REQUIRE(result.verdict == Verdict::kViolation);
   CHECK(result.violations.at(0).lost.size() == 39);
-  CHECK(result.checker_runs < 2000);
+  CHECK(result.checker_runs < 10);
 }
 
 TEST_CASE("a search that stops early is bounded, and says how far it got") {
   const Test good = [](Fs& fs, Promises&) { return renamed(fs) >= 0; };
   const result::Result bounded = prove(renames(10), good, {.bound = 2});
   CHECK(bounded.verdict == Verdict::kBounded);
-  CHECK_THAT(bounded.scope.limits.at(0).text,
-             Has("up to 2 losses, and all with up to 2 survivors"));
+  CHECK_THAT(bounded.scope.limits.at(0).text, Has("all states with up to 2 losses"));
+  CHECK(bounded.scope.covered == result::Rung::kEdges);
   CHECK(prove(renames(10), good, {.deadline = Deadline::after(0)}).verdict == Verdict::kBounded);
   CHECK(prove(renames(10), good, {.bound = 10}).verdict == Verdict::kProved);
 }

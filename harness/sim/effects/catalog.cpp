@@ -90,7 +90,11 @@ struct Surveyor {
 
   void operator()(const trace::Exit& /*exit*/) const { catalog.promises.push_back(event); }
   void operator()(const trace::Sync& /*sync*/) const {}
-  void operator()(const trace::Injected& /*fault*/) const {}
+
+  void operator()(const trace::Injected& fault) const {
+    const std::string& text = catalog.trace->names[fault.text];
+    if (text.find(" was delayed by ") == std::string::npos) catalog.faults.push_back(event);
+  }
 };
 
 }  // namespace

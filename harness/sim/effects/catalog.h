@@ -33,6 +33,7 @@ struct Catalog {
   Table<InodeId, Changes> inodes;
   std::vector<std::string> marks;
   std::vector<trace::EventId> promises;  // the marks and the exit
+  std::vector<trace::EventId> faults;    // those that were injected, but for delays
 };
 
 using CatalogPtr = std::shared_ptr<const Catalog>;

@@ -197,13 +197,11 @@ class Deriver {
     }
   }
 
-  // A point with no new effect and no new promise has only states that the one before it has.
   void crash_here() {
     auto& points = effects_->points;
-    if (points.empty() || points.back().issued != now_.issued ||
-        points.back().promises != now_.promises) {
-      points.push_back(now_);
-    }
+    const bool implied = !points.empty() && points.back().issued == now_.issued &&
+                         points.back().promises == now_.promises;
+    points.emplace_back(now_).implied = implied;
   }
 
   Effects* effects_;

@@ -94,6 +94,8 @@ struct CrashPoint {
   Moment moment = 0;           // how many barriers have returned
   std::uint32_t promises = 0;  // how many marks and exits
   std::uint32_t marks = 0;
+  // With no new effect and no new promise, it has only states that the point before it has.
+  bool implied = false;
 
   bool exited() const { return promises > marks; }
 };

@@ -51,17 +51,18 @@ void add_places(const Effects& all, std::vector<EffectId> ids, Range stretch,
 }  // namespace
 
 std::shared_ptr<const StateKey> MemberView::key() {
-  return std::make_shared<StateKey>(
-      StateKey{choice_->shared_effects(), choice_->point().issued, choice_->lost_in_member()});
+  return std::make_shared<StateKey>(StateKey{state_class_->shared_effects(),
+                                             state_class_->point().issued,
+                                             state_class_->lost_in_member()});
 }
 
 std::optional<std::vector<Difference>> MemberView::differences(const StateKey& other) {
   if (&other.effects->trace() != &trace()) return std::nullopt;
-  const std::uint32_t issued = choice_->point().issued;
+  const std::uint32_t issued = state_class_->point().issued;
   std::vector<Difference> found;
   if (other.effects.get() == effects_) {
     std::vector<EffectId> disputed;
-    std::ranges::set_symmetric_difference(other.lost, choice_->lost_in_member(),
+    std::ranges::set_symmetric_difference(other.lost, state_class_->lost_in_member(),
                                           std::back_inserter(disputed));
     add_places(*effects_, std::move(disputed),
                {std::min(issued, other.issued), std::max(issued, other.issued)}, found);

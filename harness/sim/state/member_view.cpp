@@ -6,10 +6,11 @@ namespace walcrash::sim {
 
 using trace::FileType;
 
-MemberView::MemberView(const StateClass& choice, const Prober& prober, ReadLog* log, View* unnoted)
-    : choice_(&choice),
+MemberView::MemberView(const StateClass& state_class, const Prober& prober, ReadLog* log,
+                       View* unnoted)
+    : state_class_(&state_class),
       prober_(&prober),
-      effects_(&choice.effects()),
+      effects_(&state_class.effects()),
       log_(log),
       unnoted_(unnoted) {}
 
@@ -17,7 +18,11 @@ std::optional<InodeId> MemberView::lookup(InodeId directory, std::string_view na
   const auto id = trace().names.find(name);
   if (!id) return std::nullopt;
   note_entry(Probe::Kind::kEntry, {directory, *id});
-  return prober_->entry(directory, *id);
+  const std::optional<InodeId> found = prober_->entry(directory, *id);
+  if (log_ != nullptr && found && trace().inodes[*found].type != FileType::kDirectory) {
+    log_->note_file();
+  }
+  return found;
 }
 
 std::vector<Child> MemberView::list(InodeId directory) {
@@ -35,6 +40,7 @@ std::vector<Child> MemberView::list(InodeId directory) {
     }
   }
   std::ranges::sort(children, {}, &Child::name);
+  if (log_ != nullptr && !children.empty()) log_->note_file();
   return children;
 }
 
@@ -91,12 +97,12 @@ std::uint32_t MemberView::link_count(InodeId inode) {
 
 std::span<const std::string> MemberView::marks() {
   note({Probe::Kind::kMarks});
-  return std::span(effects_->catalog->marks).first(choice_->point().marks);
+  return std::span(effects_->catalog->marks).first(state_class_->point().marks);
 }
 
 bool MemberView::exited() {
   note({Probe::Kind::kExited});
-  return choice_->point().exited();
+  return state_class_->point().exited();
 }
 
 void MemberView::touch_everything() {

@@ -10,7 +10,7 @@ namespace walcrash::sim {
 class MemberView : public View {
  public:
   // Without a log it notes nothing, and is its own `unnoted()`.
-  MemberView(const StateClass& choice, const Prober& prober, ReadLog* log, View* unnoted);
+  MemberView(const StateClass& state_class, const Prober& prober, ReadLog* log, View* unnoted);
 
   const trace::Trace& trace() const override { return effects_->trace(); }
   std::optional<InodeId> lookup(InodeId directory, std::string_view name) override;
@@ -39,7 +39,7 @@ class MemberView : public View {
   void note_blocks(Probe::Kind kind, InodeId file, Range range);
   std::uint32_t count_names(InodeId inode, std::vector<InodeId>& below);
 
-  const StateClass* choice_;
+  const StateClass* state_class_;
   const Prober* prober_;
   const Effects* effects_;
   ReadLog* log_;
@@ -48,13 +48,13 @@ class MemberView : public View {
 
 // A class of states with all that it takes to show its member to a checker.
 struct State {
-  explicit State(EffectsPtr effects) : choice(std::move(effects)) {}
+  explicit State(EffectsPtr effects) : state_class(std::move(effects)) {}
 
-  StateClass choice;
-  Prober prober{choice};
+  StateClass state_class;
+  Prober prober{state_class};
   ReadLog log;
-  MemberView unnoted{choice, prober, nullptr, nullptr};
-  MemberView view{choice, prober, &log, &unnoted};
+  MemberView unnoted{state_class, prober, nullptr, nullptr};
+  MemberView view{state_class, prober, &log, &unnoted};
 };
 
 }  // namespace walcrash::sim

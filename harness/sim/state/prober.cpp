@@ -30,9 +30,9 @@ void for_each_sector(Range range, std::uint32_t sector, Visit visit) {
 
 }  // namespace
 
-Prober::Prober(StateClass& choice)
-    : choice_(&choice),
-      effects_(&choice.effects()),
+Prober::Prober(StateClass& state_class)
+    : state_class_(&state_class),
+      effects_(&state_class.effects()),
       hashes_(std::bit_ceil(std::clamp<std::size_t>(effects_->effects.size() * 8, 256, 65536))),
       entries_(hashes_.size()) {}
 
@@ -49,8 +49,8 @@ std::uint64_t Prober::value(const Probe& probe) {
       return extents_in(effects_->trace().inodes[probe.inode], {probe.a, probe.b}).empty() ? 0 : 1;
     }
     case Probe::Kind::kPermissions: return hash_of(permissions(probe.inode));
-    case Probe::Kind::kMarks: return choice_->point().marks;
-    case Probe::Kind::kExited: return choice_->point().exited() ? 1 : 0;
+    case Probe::Kind::kMarks: return state_class_->point().marks;
+    case Probe::Kind::kExited: return state_class_->point().exited() ? 1 : 0;
     case Probe::Kind::kNothing: break;
   }
   return 0;
@@ -64,7 +64,7 @@ std::vector<EffectId> Prober::pin(std::span<const Probe> probes) {
 
 std::uint64_t Prober::value_of(trace::Entry entry) const {
   const CellId cell = cell_of(entry);
-  if (cell != kNone<CellId>) return choice_->value(cell);
+  if (cell != kNone<CellId>) return state_class_->value(cell);
   const auto& entries = effects_->trace().inodes[entry.directory].entries;
   const auto found = entries.find(entry.name);
   return found == entries.end() ? entry_value(std::nullopt) : entry_value(found->second);
@@ -72,13 +72,13 @@ std::uint64_t Prober::value_of(trace::Entry entry) const {
 
 std::uint64_t Prober::size(InodeId file) const {
   const CellId cell = effects_->inodes[file].size;
-  return cell == kNone<CellId> ? effects_->trace().inodes[file].size : choice_->value(cell);
+  return cell == kNone<CellId> ? effects_->trace().inodes[file].size : state_class_->value(cell);
 }
 
 trace::Permissions Prober::permissions(InodeId inode) const {
   const CellId cell = effects_->inodes[inode].permissions;
   if (cell == kNone<CellId>) return effects_->trace().inodes[inode].permissions;
-  return effects_->permissions[choice_->value(cell)];
+  return effects_->permissions[state_class_->value(cell)];
 }
 
 void Prober::read(InodeId file, std::uint64_t offset, std::span<char> out) const {
@@ -136,7 +136,7 @@ CellId Prober::cell_of(const Probe& probe) const {
 ContentId Prober::content(CellId block, std::uint64_t offset) const {
   const auto value = [&](CellId cell) {
     const Cell& found = effects_->cells[cell];
-    return found.last == kNone<EffectId> ? found.start : choice_->value(cell);
+    return found.last == kNone<EffectId> ? found.start : state_class_->value(cell);
   };
   if (const auto foreign = id_at<ContentId>(value(reuse_cell(block))); foreign != kHole) {
     return foreign;
@@ -169,22 +169,23 @@ template <typename Seen>
 void Prober::pin_cell(CellId cell, Seen seen, std::vector<EffectId>& decisions) {
   // Only the free effects after the newest kept one can change the cell.
   const EffectId last = effects_->cells[cell].last;
-  if (index_of(last) < choice_->point().issued && choice_->fate(last) == Fate::kKept) return;
-  auto history = effects_->history(cell, choice_->point());
+  if (index_of(last) < state_class_->point().issued && state_class_->fate(last) == Fate::kKept)
+    return;
+  auto history = effects_->history(cell, state_class_->point());
   std::size_t first = history.size();
-  while (first > 0 && choice_->fate(history[first - 1]) != Fate::kKept) --first;
+  while (first > 0 && state_class_->fate(history[first - 1]) != Fate::kKept) --first;
   if (first == history.size()) return;
   const auto& all = effects_->effects;
   const std::uint64_t base =
       first == 0 ? effects_->cells[cell].start : all[history[first - 1]].value;
   history = history.subspan(first);
-  const auto is_free = [&](EffectId id) { return choice_->fate(id) == Fate::kFree; };
+  const auto is_free = [&](EffectId id) { return state_class_->fate(id) == Fate::kFree; };
   const auto decide = [&](EffectId id) {
     decisions.push_back(id);
-    choice_->fix(id, choice_->lean());
+    state_class_->fix(id, state_class_->default_fate());
   };
 
-  if (choice_->lean() == Fate::kLost) {
+  if (state_class_->default_fate() == Fate::kLost) {
     for (const EffectId id : history) {
       if (is_free(id) && seen(all[id].value) != seen(base)) decide(id);
     }
@@ -226,9 +227,9 @@ void Prober::pin(const Probe& probe, std::vector<EffectId>& decisions) {
 
 void Prober::pin_block(const Probe& probe, CellId block, std::vector<EffectId>& decisions) {
   pin_cell(reuse_cell(block), std::identity(), decisions);
-  if (choice_->value(reuse_cell(block)) != index_of(kHole)) return;
+  if (state_class_->value(reuse_cell(block)) != index_of(kHole)) return;
   pin_cell(block, std::identity(), decisions);
-  if (choice_->value(block) == 0) return;
+  if (state_class_->value(block) == 0) return;
   for_each_sector({probe.a, probe.b}, effects_->variant.sector, [&](Range part) {
     const auto seen = [&](std::uint64_t value) -> std::uint64_t {
       const auto version = id_at<ContentId>(value);

@@ -12,14 +12,14 @@ namespace walcrash::sim {
 
 class Prober {
  public:
-  explicit Prober(StateClass& choice);
+  explicit Prober(StateClass& state_class);
 
   // Equal in two states just if the probe learns the same in both. Bytes are hashed.
   std::uint64_t value(const Probe& probe);
 
   // Gives free effects the member's fate until no state of the class answers a probe otherwise, and
-  // returns them in order. Class number i of the states that this excludes has the first i of them
-  // so, and the next one not: these classes are disjoint, and leave nothing out.
+  // returns them in order. ClassPath number i of the states that this excludes has the first i of
+  // them so, and the next one not: these classes are disjoint, and leave nothing out.
   std::vector<EffectId> pin(std::span<const Probe> probes);
 
   std::optional<InodeId> entry(InodeId directory, trace::NameId name) const {
@@ -58,7 +58,7 @@ class Prober {
   template <typename Seen>
   void pin_cell(CellId cell, Seen seen, std::vector<EffectId>& decisions);
 
-  StateClass* choice_;
+  StateClass* state_class_;
   const Effects* effects_;
   // Direct-mapped caches, whose size is a power of two.
   std::vector<Hashed> hashes_;

@@ -32,11 +32,13 @@ void ReadLog::note(const Probe& probe) {
 std::vector<Probe> ReadLog::take() {
   remove_repeats();
   std::vector<Probe> taken = probes_;
-  clear();
+  probes_.clear();
+  distinct_ = 0;
   return taken;
 }
 
 void ReadLog::clear() {
+  found_file_ = false;
   probes_.clear();
   distinct_ = 0;
 }

@@ -10,11 +10,11 @@ namespace walcrash::sim {
 StateClass::StateClass(EffectsPtr effects)
     : effects_(std::move(effects)), fates_(effects_->effects.size(), Fate::kFree) {}
 
-void StateClass::reset(const CrashPoint& point, Fate lean) {
+void StateClass::reset(const CrashPoint& point, Fate default_fate) {
   for (const EffectId id : fixed_) fates_[id] = Fate::kFree;
   fixed_.clear();
   point_ = point;
-  lean_ = lean;
+  default_fate_ = default_fate;
 }
 
 void StateClass::fix(EffectId id, Fate fate) {
@@ -66,7 +66,7 @@ std::vector<EffectId> StateClass::in_flight() const {
 }
 
 std::vector<EffectId> StateClass::lost_in_member() const {
-  std::vector<EffectId> lost = lean_ == Fate::kKept ? fixed_ : in_flight();
+  std::vector<EffectId> lost = default_fate_ == Fate::kKept ? fixed_ : in_flight();
   std::erase_if(lost, [&](EffectId id) {
     return in_member(id) || effects_->effects[id].role == Effect::Role::kJoin;
   });

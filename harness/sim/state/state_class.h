@@ -20,9 +20,9 @@ class StateClass {
  public:
   explicit StateClass(EffectsPtr effects);
 
-  // All the states of `point`. `lean` is the fate of free effects in the member.
-  void reset(const CrashPoint& point, Fate lean = Fate::kKept);
-  void set_lean(Fate lean) { lean_ = lean; }
+  // All the states of `point`. `default_fate` is the fate of free effects in the member.
+  void reset(const CrashPoint& point, Fate default_fate = Fate::kKept);
+  void set_default_fate(Fate default_fate) { default_fate_ = default_fate; }
   // Requires that the effect is issued, and free or already of that fate.
   void fix(EffectId id, Fate fate);
 
@@ -32,10 +32,13 @@ class StateClass {
   }
   bool in_member(EffectId id) const {
     const Fate fixed = fate(id);
-    return (fixed == Fate::kFree ? lean_ : fixed) == Fate::kKept;
+    return (fixed == Fate::kFree ? default_fate_ : fixed) == Fate::kKept;
   }
   // The cell's value in the member.
   std::uint64_t value(CellId cell) const;
+
+  // The effects in flight that are not free, joins too.
+  std::span<const EffectId> fixed() const { return fixed_; }
 
   // These are sorted, and leave out joins.
   std::vector<EffectId> in_flight() const;
@@ -47,12 +50,12 @@ class StateClass {
   const Effects& effects() const { return *effects_; }
   const EffectsPtr& shared_effects() const { return effects_; }
   const CrashPoint& point() const { return point_; }
-  Fate lean() const { return lean_; }
+  Fate default_fate() const { return default_fate_; }
 
  private:
   EffectsPtr effects_;
   CrashPoint point_;
-  Fate lean_ = Fate::kKept;
+  Fate default_fate_ = Fate::kKept;
   Table<EffectId, Fate> fates_;
   std::vector<EffectId> fixed_;
 };

@@ -11,17 +11,17 @@ namespace walcrash::sim {
 namespace {
 
 struct Parts {
-  explicit Parts(StateClass from) : choice(std::move(from)) {}
+  explicit Parts(StateClass from) : state_class(std::move(from)) {}
 
-  StateClass choice;
-  Prober prober{choice};
+  StateClass state_class;
+  Prober prober{state_class};
 };
 
 // A view that owns its state.
 class LoneView : private Parts, public MemberView {
  public:
   explicit LoneView(StateClass from)
-      : Parts(std::move(from)), MemberView(choice, prober, nullptr, nullptr) {}
+      : Parts(std::move(from)), MemberView(state_class, prober, nullptr, nullptr) {}
 };
 
 EffectsPtr derive(const TracePtr& trace, const model::Model& model, const Variant& variant) {
@@ -31,9 +31,9 @@ EffectsPtr derive(const TracePtr& trace, const model::Model& model, const Varian
 }  // namespace
 
 std::unique_ptr<View> intact_state(const TracePtr& trace, std::size_t events) {
-  StateClass choice(derive(trace, {}, {}));
-  choice.reset(choice.effects().point_after(events));
-  return std::make_unique<LoneView>(std::move(choice));
+  StateClass state_class(derive(trace, {}, {}));
+  state_class.reset(state_class.effects().point_after(events));
+  return std::make_unique<LoneView>(std::move(state_class));
 }
 
 std::unique_ptr<View> named_state(const TracePtr& trace, const model::Model& model,
@@ -43,18 +43,18 @@ std::unique_ptr<View> named_state(const TracePtr& trace, const model::Model& mod
   };
   const StateName parsed = StateName::parse(name);
   for (const AddedSync& sync : parsed.variant.added) require(trace->inodes.has(sync.inode));
-  StateClass choice(derive(trace, model, parsed.variant));
-  const auto& points = choice.effects().points;
+  StateClass state_class(derive(trace, model, parsed.variant));
+  const auto& points = state_class.effects().points;
   const auto point = std::ranges::find_if(points, [&](const CrashPoint& candidate) {
     return candidate.events == parsed.events && candidate.moment == parsed.moment;
   });
   require(point != points.end());
-  choice.reset(*point);
+  state_class.reset(*point);
   for (const EffectId id : parsed.lost) {
-    require(index_of(id) < point->issued && choice.fate(id) != Fate::kKept);
-    choice.fix(id, Fate::kLost);
+    require(index_of(id) < point->issued && state_class.fate(id) != Fate::kKept);
+    state_class.fix(id, Fate::kLost);
   }
-  return std::make_unique<LoneView>(std::move(choice));
+  return std::make_unique<LoneView>(std::move(state_class));
 }
 
 bool for_each_state(const TracePtr& trace, const model::Model& model, std::uint32_t sector,
@@ -65,14 +65,14 @@ bool for_each_state(const TracePtr& trace, const model::Model& model, std::uint3
     std::size_t next = 0;
   };
   State state(derive(trace, model, {.sector = sector}));
-  const CrashPoint point = state.choice.effects().point_after(events);
+  const CrashPoint point = state.state_class.effects().point_after(events);
   std::vector<Step> way;
   do {
     throw_if_interrupted();
-    state.choice.reset(point);
+    state.state_class.reset(point);
     for (const auto& [decisions, next] : way) {
-      for (std::size_t i = 0; i < next; ++i) state.choice.fix(decisions[i], Fate::kKept);
-      state.choice.fix(decisions[next], Fate::kLost);
+      for (std::size_t i = 0; i < next; ++i) state.state_class.fix(decisions[i], Fate::kKept);
+      state.state_class.fix(decisions[next], Fate::kLost);
     }
     if (!visit(state.view)) return false;
     way.push_back({state.prober.pin(state.log.take())});

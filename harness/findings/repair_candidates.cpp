@@ -1,4 +1,4 @@
-#include "walcrash/findings/placement.h"
+#include "walcrash/findings/repair_candidates.h"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +20,7 @@ constexpr std::size_t kMaxSyncsNamed = 3;
 // For each call, the inodes to sync, each with an effect that this would force.
 using Culprits = std::map<EventId, std::map<InodeId, EffectId>>;
 
-// A reused block is mended by forcing the effect that freed it.
+// A reused block is fixed by forcing the effect that freed it.
 EffectId to_force(const sim::Effects& all, EffectId id) {
   if (all.effects[id].role != sim::Effect::Role::kReuse) return id;
   for (auto at = all.effects[id].dependents; at != sim::kNone<sim::EdgeId>;
@@ -31,7 +31,7 @@ EffectId to_force(const sim::Effects& all, EffectId id) {
   return id;
 }
 
-Culprits find_culprits(const Explainer& explainer, const search::Case& failing) {
+Culprits find_culprits(const Explainer& explainer, const search::CheckedState& failing) {
   const sim::Effects& all = explainer.effects();
   const Cause cause = explainer.cause(failing);
   Culprits culprits;
@@ -75,13 +75,14 @@ std::vector<sim::AddedSync> place(const sim::Effects& all, const Culprits& culpr
   return {syncs.begin(), syncs.end()};
 }
 
-std::string describe(const TraceDescription& story, const std::vector<sim::AddedSync>& syncs) {
+std::string describe(const TraceDescription& description,
+                     const std::vector<sim::AddedSync>& syncs) {
   std::vector<std::string> parts;
   for (const auto& [events, inode] :
        std::span(syncs).first(std::min(syncs.size(), kMaxSyncsNamed))) {
-    const std::string path = story.path_after(inode, events);
+    const std::string path = description.path_after(inode, events);
     parts.push_back(fmt::format("fsync {} after {}", path == "." ? "the directory (.)" : path,
-                                story.cite(id_at<EventId>(events - 1))));
+                                description.cite(id_at<EventId>(events - 1))));
   }
   if (syncs.size() > parts.size()) {
     parts.push_back("likewise after " + counted(syncs.size() - parts.size(), "more call"));
@@ -116,30 +117,32 @@ std::optional<Race> find_race(const Explainer& explainer, EffectId id) {
   return std::nullopt;
 }
 
-std::optional<Race> find_race(const Explainer& explainer, const search::Case& failing) {
+std::optional<Race> find_race(const Explainer& explainer, const search::CheckedState& failing) {
   if (failing.lost.size() != 1) return std::nullopt;
   return find_race(explainer, failing.lost.front());
 }
 
 // A second sync by the process that made the name would only move the window, so the user syncs.
-Placement by_the_user(const Explainer& explainer, const Culprits& culprits, const Race& race) {
-  const TraceDescription& story = explainer.story();
-  Placement placement;
+RepairCandidate by_the_user(const Explainer& explainer, const Culprits& culprits,
+                            const Race& race) {
+  const TraceDescription& description = explainer.description();
+  RepairCandidate candidate;
   for (const auto& [event, targets] : culprits) {
     if (const auto each = find_race(explainer, targets.begin()->second)) {
-      placement.syncs.push_back({index_of(each->use), each->directory});
+      candidate.syncs.push_back({index_of(each->use), each->directory});
     }
   }
-  placement.text =
-      fmt::format("in {}, fsync {} before {}", story.call(race.use).process,
-                  story.path_after(race.directory, index_of(race.use)), story.cite(race.use));
-  if (placement.syncs.size() > 1) placement.text += ", and before the other calls like it";
-  return placement;
+  candidate.text = fmt::format("in {}, fsync {} before {}", description.call(race.use).process,
+                               description.path_after(race.directory, index_of(race.use)),
+                               description.cite(race.use));
+  if (candidate.syncs.size() > 1) candidate.text += ", and before the other calls like it";
+  return candidate;
 }
 
 }  // namespace
 
-std::vector<Placement> placements(const Explainer& explainer, const search::Case& failing) {
+std::vector<RepairCandidate> repair_candidates(const Explainer& explainer,
+                                               const search::CheckedState& failing) {
   const sim::Effects& all = explainer.effects();
   const Culprits culprits = find_culprits(explainer, failing);
   if (const auto race = find_race(explainer, failing)) {
@@ -154,24 +157,25 @@ std::vector<Placement> placements(const Explainer& explainer, const search::Case
   const auto is_other_change = [&](EventId event) {
     return is_change(event) && !culprits.contains(event);
   };
-  std::vector<Placement> found;
+  std::vector<RepairCandidate> found;
   for (const auto& syncs : {place(all, culprits, is_promise), place(all, culprits, is_other_change),
                             place(all, culprits, is_change)}) {
     if (syncs.empty() || (!found.empty() && found.back().syncs == syncs)) continue;
-    found.push_back({syncs, describe(explainer.story(), syncs)});
+    found.push_back({syncs, describe(explainer.description(), syncs)});
   }
   return found;
 }
 
-std::optional<std::string> race_hint(const Explainer& explainer, const search::Case& failing) {
+std::optional<std::string> race_hint(const Explainer& explainer,
+                                     const search::CheckedState& failing) {
   const auto race = find_race(explainer, failing);
   if (!race) return std::nullopt;
-  const TraceDescription& story = explainer.story();
+  const TraceDescription& description = explainer.description();
   return fmt::format(
       "This is a race: {} makes the name durable with {}, but {} uses the file before that, in {}. "
       "It must wait for that sync, or make its own.",
-      story.call(race->sync).process, story.cite(race->sync), story.call(race->use).process,
-      story.cite(race->use));
+      description.call(race->sync).process, description.cite(race->sync),
+      description.call(race->use).process, description.cite(race->use));
 }
 
 }  // namespace walcrash::findings

@@ -1,4 +1,4 @@
-// Where syncs might mend a finding.
+// Where syncs might fix a finding.
 #pragma once
 
 #include <optional>
@@ -9,15 +9,17 @@
 
 namespace walcrash::findings {
 
-struct Placement {
+struct RepairCandidate {
   std::vector<sim::AddedSync> syncs;
   std::string text;  // as in "fsync pg_wal after call 41"
 };
 
 // Each covers all the calls of the trace that could be lost for the same cause. Fewest syncs first.
-std::vector<Placement> placements(const Explainer& explainer, const search::Case& failing);
+std::vector<RepairCandidate> repair_candidates(const Explainer& explainer,
+                                               const search::CheckedState& failing);
 
 // If the process that made a lost name does sync it, but another uses it first: a sentence on that.
-std::optional<std::string> race_hint(const Explainer& explainer, const search::Case& failing);
+std::optional<std::string> race_hint(const Explainer& explainer,
+                                     const search::CheckedState& failing);
 
 }  // namespace walcrash::findings

@@ -1,0 +1,49 @@
+#include "walcrash/search/expectations.h"
+
+#include <algorithm>
+
+namespace walcrash::search {
+
+// A state that loses nothing is the same under every model, so it takes no rules.
+Expectations::Expectations(Answers& answers, const sim::CatalogPtr& catalog)
+    : answers_(&answers), states_(sim::derive_effects(catalog, {}, {}), 1) {}
+
+std::array<std::size_t, 2> Expectations::ends_of(std::size_t stretch) const {
+  const auto& all = catalog().promises;
+  return {stretch == 0 ? 0 : index_of(all[stretch - 1]) + 1,
+          stretch < all.size() ? index_of(all[stretch]) : catalog().trace->events.size()};
+}
+
+Ending Expectations::intact(const Question& question, std::size_t events) {
+  std::unique_lock lock(mutex_);
+  const auto known = endings_.find({question.check, events});
+  if (known != endings_.end()) return known->second;
+  lock.unlock();
+  Ending ending = answers_->get(pose(question, events)).first;
+  ending.answer.reset();
+  lock.lock();
+  if (ending.ok) {
+    auto& earliest =
+        earliest_.try_emplace({question.check, ending.observation}, events).first->second;
+    earliest = std::min(earliest, events);
+  }
+  return endings_[{question.check, events}] = ending;
+}
+
+Ending Expectations::intact_in_full(const Question& question, std::size_t events) {
+  return answers_->run(pose(question, events)).first;
+}
+
+bool Expectations::was_seen_by(std::size_t check, const Ending& ending, std::size_t events) {
+  const std::lock_guard lock(mutex_);
+  const auto found = earliest_.find({check, ending.observation});
+  return found != earliest_.end() && found->second <= events;
+}
+
+Question Expectations::pose(Question question, std::size_t events) {
+  question.state = &states_.of(question.worker);
+  question.state->state_class.reset(states_.effects().point_after(events));
+  return question;
+}
+
+}  // namespace walcrash::search
