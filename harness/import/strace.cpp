@@ -4,6 +4,7 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/import/flags.h"
 #include "walcrash/import/log.h"
 #include "walcrash/import/step.h"
 #include "walcrash/trace/validate.h"
@@ -51,6 +52,7 @@ std::string root_of(const Log& log, const Options& options) {
 }
 
 void dispatch(const Step& step) {
+  if (step.call.may_change() && step.call.find('f') != nullptr) flag_bits(step.call['f']);
   switch (step.call.form->op) {
     case Op::kOpen: return apply_open(step);
     case Op::kWrite: return apply_write(step);
