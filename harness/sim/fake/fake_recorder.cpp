@@ -1,6 +1,7 @@
 #include "walcrash/sim/fake/fake_recorder.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
@@ -67,13 +68,17 @@ FakeRecorder::Permit FakeRecorder::attempt(trace::Attempt attempt, Where where) 
     switch (fault.kind) {
       case Fault::Kind::kFail:
         permit.error = static_cast<int>(fault.amount);
-        log_fault(call + " failed: " + errno_text(permit.error), where);
+        log_fault(call + " failed with " + ::strerrorname_np(permit.error), where);
         break;
       case Fault::Kind::kShort:
         permit.bytes = std::min(permit.bytes, fault.amount);
-        log_fault(fmt::format("{} was cut to {} bytes", call, permit.bytes), where);
+        log_fault(
+            fmt::format("{} was cut short to {} of {} bytes", call, permit.bytes, attempt.bytes),
+            where);
         break;
-      case Fault::Kind::kKill: log_fault("killed at " + call, where); throw Killed();
+      case Fault::Kind::kKill:
+        log_fault(call + " was not reached: the process was killed", where);
+        throw Killed();
       case Fault::Kind::kDelay:
         if (hold_) hold_();
         break;
