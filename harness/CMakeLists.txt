@@ -3,20 +3,20 @@
 walcrash_module(base PUBLIC fmt::fmt Threads::Threads
                 PRIVATE Boost::filesystem PkgConfig::xxhash tomlplusplus::tomlplusplus)
 
-walcrash_module(trace USES base PRIVATE PkgConfig::zstd PkgConfig::xxhash)
+walcrash_module(trace USES base PRIVATE Boost::filesystem PkgConfig::zstd PkgConfig::xxhash)
 
 walcrash_module(result USES base)
 
 walcrash_module(model USES base)
 walcrash_embed(model model_files models/*.toml)
 
-walcrash_module(tracer USES base PRIVATE Boost::filesystem)
+walcrash_module(tracer USES trace PRIVATE Boost::filesystem)
 
-walcrash_module(record USES trace tracer PRIVATE Boost::filesystem PkgConfig::dw)
+walcrash_module(record USES tracer PRIVATE Boost::filesystem PkgConfig::dw)
 
-walcrash_module(import USES trace)
+walcrash_module(import USES tracer PRIVATE Boost::filesystem)
 
-walcrash_module(sim USES trace model)
+walcrash_module(sim USES trace model PRIVATE Boost::filesystem)
 
 walcrash_module(search USES sim result)
 

@@ -1,10 +1,13 @@
 // Calls that write, sync and read files.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "walcrash/base/error.h"
 #include "walcrash/import/step.h"
+#include "walcrash/trace/fault.h"
 #include "walcrash/trace/limits.h"
 
 namespace walcrash::import {
@@ -15,7 +18,6 @@ using trace::Range;
 using trace::SyncKind;
 
 constexpr std::uint64_t kMaxTransfer = 0x7ffff000;  // the most that one call of Linux moves
-constexpr std::uint64_t kPage = 4096;
 
 std::optional<InodeId> regular_file(const Step& step, const OpenFile* file) {
   const bool regular = file != nullptr && file->place.inode &&
@@ -36,15 +38,11 @@ std::optional<std::uint64_t> given_offset(const Value* value) {
 }
 
 // Where a transfer of `count` bytes begins; moves the position past it if that is used.
-std::uint64_t advance(OpenFile& file, const Value* offset, std::uint64_t count) {
+std::uint64_t advance(const Step& step, OpenFile& file, const Value* offset, std::uint64_t count) {
   if (const auto given = given_offset(offset)) return *given;
+  step.world.directory.touch({Touch::Kind::kPosition, file.number, {}, true});
   if (file.position > trace::kMaxFileSize) fail("its position passes the limit of a file's size");
   return std::exchange(file.position, file.position + count);
-}
-
-void touch_position(const Step& step, const OpenFile& file, const Value* offset) {
-  if (given_offset(offset)) return;
-  step.world.directory.touch({Touch::Kind::kPosition, file.number, {}, true});
 }
 
 std::string written_bytes(const Value& data, std::uint64_t count) {
@@ -68,56 +66,41 @@ std::string written_bytes(const Value& data, std::uint64_t count) {
 
 void write_bytes(const Step& step, OpenFile& file, InodeId inode, std::string_view bytes) {
   Directory& directory = step.world.directory;
-  const Call& call = step.call;
-  const Value* offset = call.find('o');
+  const bool copies = step.call.op() == Op::kCopy;
+  const Value* offset = step.call.find(copies ? Arg::kNewOffsetAt : Arg::kOffset);
+  const int flags = step.call.numbers({Arg::kFlags}).integer(Arg::kFlags);
   std::uint64_t begin = 0;
-  if ((file.append && !call.has_flag("RWF_NOAPPEND")) || call.has_flag("RWF_APPEND")) {
+  if (tracer::appends(file.flags, flags)) {
     begin = directory.size(inode);
     directory.touch({Touch::Kind::kBytes, index_of(inode), {}, true});
     if (!given_offset(offset)) file.position = begin + bytes.size();
   } else {
-    touch_position(step, file, offset);
-    begin = advance(file, offset, bytes.size());
+    begin = advance(step, file, offset, bytes.size());
   }
   if (begin > trace::kMaxFileSize) fail("its offset passes the limit of a file's size");
-  directory.emit(trace::Write{inode, begin, directory.trace().payloads->add(bytes)});
-  std::optional<SyncKind> sync = file.sync;
-  if (call.has_flag("RWF_DSYNC") && !sync) sync = SyncKind::kDsyncWrite;
-  if (call.has_flag("RWF_SYNC")) sync = SyncKind::kSyncWrite;
-  if (!sync) return;
-  directory.emit(trace::Sync{*sync, inode, Range{begin, begin + bytes.size()},
-                             directory.trace().events.next_id()});
+  const trace::Write write{inode, begin, directory.trace().payloads->add(bytes)};
+  step.emit(write);
+  if (const auto sync = directory.sync_after(write, file.flags, flags)) step.emit(*sync);
 }
 
 // `fetch` gets the bytes, and is called only if they matter.
 template <typename Fetch>
 void deliver(const Step& step, const Fetch& fetch) {
-  OpenFile* file = step.file();
+  OpenFile* file = step.file(step.call.op() == Op::kCopy ? Arg::kNewFd : Arg::kFd);
   if (file == nullptr || transferred(step) == 0) return;
-  if (file->place.is_stdout) step.world.directory.print(fetch());
+  if (file->place.is_stdout) step.world.directory.print(step.world.directory.origin(), fetch());
   if (const auto inode = regular_file(step, file)) write_bytes(step, *file, *inode, fetch());
 }
 
-// None if the call did not get as far as writing back.
-std::optional<int> sync_error(const Call& call) {
-  if (call.result) return 0;
-  if (call.error == "EIO") return EIO;
-  if (call.error == "ENOSPC") return ENOSPC;
-  if (call.error == "EDQUOT") return EDQUOT;
-  if (call.error == "EROFS") return EROFS;
-  return std::nullopt;
-}
-
 void sync_mappings(const Step& step, int error) {
-  if (!step.call.has_flag("MS_SYNC")) return;
-  const std::uint64_t address = step.call['a'].count();
-  const std::uint64_t length = (step.call['n'].count() + kPage - 1) / kPage * kPage;
-  for (const auto& [addresses, file, offset] : *step.task.mappings) {
-    const Range part = addresses.within({address, address + length});
-    if (part.empty()) continue;
-    const std::uint64_t begin = offset + (part.begin - addresses.begin);
-    step.world.directory.emit(
-        trace::Sync{SyncKind::kMsync, file, {begin, begin + part.size()}, step.began, error});
+  const tracer::Invocation args = step.call.numbers({Arg::kAddress, Arg::kLength, Arg::kFlags});
+  if ((args[Arg::kFlags] & MS_SYNC) == 0) return;
+  const auto pages = addresses(tracer::whole_pages(args, kPageSize));
+  for (auto [at, end] = step.task.mappings->equal_range(pages); at != end; ++at) {
+    const auto part = at->first & pages;
+    const auto [file, shift] = at->second;
+    const Range range{part.lower() + shift, part.upper() + shift};
+    step.emit(trace::Sync{SyncKind::kMsync, file, range, step.began, error});
   }
 }
 
@@ -131,23 +114,20 @@ void sync_mappings(const Step& step, int error) {
 }  // namespace
 
 void apply_write(const Step& step) {
-  deliver(step, [&] { return written_bytes(step.call['b'], transferred(step)); });
+  deliver(step, [&] { return written_bytes(step.call[Arg::kBuffer], transferred(step)); });
 }
 
 void apply_copy(const Step& step) {
   Directory& directory = step.world.directory;
-  OpenFile* source = step.known_file('D').get();
+  OpenFile* source = step.known_file().get();
   const std::optional<InodeId> from = regular_file(step, source);
   const std::uint64_t count = transferred(step);
-  std::uint64_t begin = 0;
-  if (from) {
-    touch_position(step, *source, step.call.find('O'));
-    begin = advance(*source, step.call.find('O'), count);
-  }
+  const std::uint64_t begin =
+      from ? advance(step, *source, step.call.find(Arg::kOffsetAt), count) : 0;
   deliver(step, [&] {
     if (!from) {
       fail("it copies from {}, whose bytes the log does not show; use `walcrash record`",
-           step.call['D'].path.value_or("a descriptor"));
+           step.call[Arg::kFd].path.value_or("a descriptor"));
     }
     if (begin + count > directory.size(*from)) refuse_mismatch(step, *from, "more bytes");
     directory.touch({Touch::Kind::kBytes, index_of(*from), {begin, begin + count}, false});
@@ -156,54 +136,38 @@ void apply_copy(const Step& step) {
 }
 
 void apply_truncate(const Step& step) {
-  const Resolved found = step.operand('p', true);
+  const Resolved found = step.first();
   step.require_existing(found);
   if (!found.place.inode) return;
-  step.world.directory.emit(trace::Truncate{*found.place.inode, step.call['n'].count()});
+  step.emit(trace::Truncate{*found.place.inode, step.call[Arg::kLength].count()});
 }
 
 void apply_fallocate(const Step& step) {
   const std::optional<InodeId> inode = regular_file(step, step.file());
   if (!inode) return;
-  const Call& call = step.call;
-  const bool zeroes =
-      call.has_flag("FALLOC_FL_PUNCH_HOLE") || call.has_flag("FALLOC_FL_ZERO_RANGE");
-  const bool grows = !call.has_flag("FALLOC_FL_KEEP_SIZE");
-  if (!zeroes && call['f'].text != "0" && call['f'].text != "FALLOC_FL_KEEP_SIZE" &&
-      call['f'].text != "FALLOC_FL_ALLOCATE_RANGE") {
-    fail("{} is not modelled", call['f'].text);
-  }
-  const std::uint64_t begin = call['o'].count();
-  step.world.directory.emit(
-      trace::Allocate{*inode, {begin, begin + call['n'].count()}, zeroes, grows});
+  const auto allocation =
+      tracer::allocation_of(step.call.numbers({Arg::kFlags, Arg::kOffset, Arg::kLength}), *inode);
+  if (!allocation) fail("{} is not modelled", step.call[Arg::kFlags].text);
+  step.emit(*allocation);
 }
 
 void apply_sync(const Step& step) {
-  const Call& call = step.call;
-  const std::string_view name = call.form->name;
-  const std::optional<int> error = sync_error(call);
-  if (!error) return;
-  if (name == "msync") return sync_mappings(step, *error);
-  trace::Sync sync{.kind = SyncKind::kSyncfs, .began = step.began, .error = *error};
-  if (name != "sync") {
-    const OpenFile* file = step.file();
-    if (file == nullptr || !file->place.inode) {
-      if (name != "syncfs") return;
-      fail(
-          "the log does not show whether {} is on the directory's filesystem; use `walcrash "
-          "record`",
-          call['d'].path.value_or(""));
-    }
-    if (name != "syncfs") sync.inode = *file->place.inode;
+  const LoggedCall& call = step.call;
+  const auto error = static_cast<int>(trace::parse_errno(call.error).value_or(0));
+  if (!call.result && (error == 0 || !tracer::is_write_error(error))) return;
+  if (call.op() == Op::kMsync) return sync_mappings(step, error);
+  std::optional<InodeId> inode = trace::Roots::kFirst;
+  if (call.form->position(Arg::kFd))
+    inode = step.file() == nullptr ? std::nullopt : step.file()->place.inode;
+  if (!inode && call.op() == Op::kSyncfs) {
+    fail("the log does not show whether {} is on the directory's filesystem; use `walcrash record`",
+         call[Arg::kFd].path.value_or(""));
   }
-  if (name == "fsync") sync.kind = SyncKind::kFsync;
-  if (name == "fdatasync") sync.kind = SyncKind::kFdatasync;
-  if (name == "sync_file_range") {
-    sync.kind = SyncKind::kSyncFileRange;
-    sync.range.begin = call['o'].count();
-    if (call['n'].count() > 0) sync.range.end = sync.range.begin + call['n'].count();
-  }
-  step.world.directory.emit(sync);
+  const trace::Roots& roots = step.world.directory.trace().roots;
+  const auto sync = inode
+                        ? tracer::sync_of(call.numbers({Arg::kOffset, Arg::kLength}), *inode, roots)
+                        : std::nullopt;
+  if (sync) step.emit(trace::Sync{sync->kind, sync->inode, sync->range, step.began, error});
 }
 
 // What the program read is the log's only evidence of the starting contents.
@@ -213,9 +177,8 @@ void apply_read(const Step& step) {
   if (!inode) return;
   const Directory& directory = step.world.directory;
   const std::uint64_t count = transferred(step);
-  touch_position(step, *file, step.call.find('o'));
-  const std::uint64_t begin = advance(*file, step.call.find('o'), count);
-  const Value* data = step.call.find('b');
+  const std::uint64_t begin = advance(step, *file, step.call.find(Arg::kOffset), count);
+  const Value* data = step.call.find(Arg::kBuffer);
   if (!step.quiet || count == 0 || data == nullptr || !data->bytes) return;
   if (begin + count > directory.size(*inode) ||
       directory.read(*inode, begin, data->bytes->size()) != *data->bytes) {
@@ -226,15 +189,16 @@ void apply_read(const Step& step) {
 void apply_seek(const Step& step) {
   OpenFile* file = step.known_file().get();
   if (!regular_file(step, file)) return;
-  touch_position(step, *file, nullptr);
+  step.world.directory.touch({Touch::Kind::kPosition, file->number, {}, true});
   file->position = step.result().count();
 }
 
 void apply_stat(const Step& step) {
   const std::optional<InodeId> inode = regular_file(step, step.known_file().get());
-  const Value* path = step.call.find('p');
+  const Value* path = step.call.find(Arg::kPath);
   if (!inode || !step.quiet || (path != nullptr && path->bytes != "")) return;
-  const Value* size = step.call['x'].find("st_size");
+  const Value* status = step.call.find(Arg::kBuffer);
+  const Value* size = status == nullptr ? nullptr : status->find("st_size");
   if (size != nullptr && size->count() != step.world.directory.size(*inode)) {
     refuse_mismatch(step, *inode, "another size");
   }

@@ -6,7 +6,6 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/overloaded.h"
-#include "walcrash/base/text.h"
 
 namespace walcrash::import {
 
@@ -14,34 +13,37 @@ using trace::Entry;
 using trace::InodeId;
 using trace::Range;
 
-void Directory::enter(const Call& call, trace::ProcessId process) {
+constexpr std::string_view kWrongStart =
+    "is --before the directory as it was when the program started?";
+
+void Directory::enter(const LoggedCall& call, trace::ProcessId process) {
   call_ = &call;
-  process_ = process;
+  origin_ = {trace().names.intern(call.form->name), process};
 }
 
 std::optional<InodeId> Directory::lookup(Entry entry) {
   touch(entry, false);
-  return tree_.lookup(entry);
+  return tree().lookup(entry);
 }
 
 std::string Directory::read(InodeId file, std::uint64_t offset, std::size_t size) const {
   std::string bytes(size, '\0');
-  tree_.read(file, offset, bytes);
+  tree().read(file, offset, bytes);
   return bytes;
 }
 
 void Directory::emit(const trace::Action& action) {
   touch_targets(action);
   try {
-    tree_.apply(action);
+    tree();  // so that the action is held against it
+    add(origin_, action);
   } catch (const Error& error) {
-    fail("{}; is --before the directory as it was when the program started?", error.what());
+    fail("{}; {}", error.what(), kWrongStart);
   }
-  trace_.add_event({action, trace_.names.intern(call_->form->name), process_});
 }
 
-void Directory::print(std::string_view bytes) {
-  marks_.print(bytes, {{}, trace_.names.intern(call_->form->name), process_});
+void Directory::refuse_missing(Entry entry) const {
+  fail("{} does not exist; {}", tree().path(entry), kWrongStart);
 }
 
 void Directory::touch(const Touch& touch) {

@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "walcrash/import/calls.h"
-#include "walcrash/trace/marks.h"
-#include "walcrash/trace/tree.h"
+#include "walcrash/import/logged_call.h"
+#include "walcrash/trace/builder.h"
 
 namespace walcrash::import {
 
@@ -23,30 +22,21 @@ struct Touch {
   bool writes = false;
 };
 
-class Directory {
+class Directory : public trace::Builder {
  public:
-  explicit Directory(trace::Trace start)
-      : trace_(std::move(start)), tree_(trace_), marks_(trace_) {}
-  Directory(const Directory&) = delete;
-  Directory& operator=(const Directory&) = delete;
-  ~Directory() = default;
+  using Builder::Builder;
 
-  trace::Trace& trace() { return trace_; }
-  const trace::Tree& tree() const { return tree_; }
-  trace::FileType type(trace::InodeId inode) const { return trace_.inodes[inode].type; }
-  std::uint64_t size(trace::InodeId file) const { return tree_.node(file).size; }
+  std::uint64_t size(trace::InodeId file) const { return tree().node(file).size; }
 
   // All that follows is done by this call.
-  void enter(const Call& call, trace::ProcessId process);
+  void enter(const LoggedCall& call, trace::ProcessId process);
+  const trace::Origin& origin() const { return origin_; }
 
   std::optional<trace::InodeId> lookup(trace::Entry entry);
   std::string read(trace::InodeId file, std::uint64_t offset, std::size_t size) const;
   // Throws Error if the action cannot happen here.
   void emit(const trace::Action& action);
-  // Bytes that reached standard output: each whole line is a mark.
-  void print(std::string_view bytes);
-  // After the last call.
-  void finish() { marks_.finish(); }
+  [[noreturn]] void refuse_missing(trace::Entry entry) const;
 
   // Throws Error if a call that ran at the same time touched the same, and one of them wrote it:
   // the log does not show which came first.
@@ -56,12 +46,9 @@ class Directory {
   void touch(trace::Entry entry, bool writes);
   void touch_targets(const trace::Action& action);
 
-  trace::Trace trace_;
-  trace::Tree tree_;
-  trace::MarkWriter marks_;
-  const Call* call_ = nullptr;
-  trace::ProcessId process_{};
-  std::vector<std::pair<const Call*, Touch>> touches_;  // by the call's last line
+  const LoggedCall* call_ = nullptr;
+  trace::Origin origin_;
+  std::vector<std::pair<const LoggedCall*, Touch>> touches_;  // by the call's last line
 };
 
 }  // namespace walcrash::import

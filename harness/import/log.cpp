@@ -7,6 +7,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
+#include "walcrash/import/step.h"
 #include "walcrash/trace/limits.h"
 
 namespace walcrash::import {
@@ -56,7 +57,7 @@ std::uint32_t take_pid(std::string_view& line) {
 }
 
 // `text` is what follows the opening parenthesis.
-void complete(Call& call, std::string_view text) {
+void complete(LoggedCall& call, std::string_view text) {
   call.arguments = parse_values(text, ')');
   skip_all(text, " ");
   if (!text.starts_with("= ")) fail("the call has no result: the log is cut off or damaged");
@@ -70,9 +71,17 @@ void complete(Call& call, std::string_view text) {
   call.result = parse_values(rest, '\n').front();
 }
 
+// Null for a call that does not matter.
+const tracer::Call* find_form(std::string_view name) {
+  // What strace prints for a call that is newer than itself.
+  static constexpr tracer::Call kNewer{.name = "syscall_", .aside = Aside::kUnseen};
+  const tracer::Call* form = name.starts_with(kNewer.name) ? &kNewer : tracer::find_call(name);
+  return form != nullptr && handler_of(LoggedCall{form}) != nullptr ? form : nullptr;
+}
+
 // Most of a log is data that the trace does not need.
-void shrink(Call& call) {
-  if (call.form->op != Op::kRead || call.arguments.size() < 2) return;
+void shrink(LoggedCall& call) {
+  if (call.op() != Op::kRead || call.arguments.size() < 2) return;
   Value& data = call.arguments[1];
   if (data.bytes) data.bytes = data.bytes->substr(0, kReadSample);
   data.items = {};
@@ -91,7 +100,7 @@ class Joiner {
       abandon(pid, number);
       const bool success = line.starts_with("+++ exited with 0 ");
       const Value status{.text = success ? "0" : std::string(line)};
-      log_.calls.push_back({find_form("+++"), pid, number, number, {status}});
+      log_.calls.push_back({&kGone, pid, number, number, {status}});
     } else if (line.starts_with("<... ")) {
       resume(pid, line, number);
     } else {
@@ -119,11 +128,11 @@ class Joiner {
     }
     if (pending_.contains(pid)) fail("process {} starts a call within a call", pid);
     log_.unfiltered |= std::ranges::find(kStartUpCalls, name) != kStartUpCalls.end();
-    const Form* form = find_form(name);
+    const tracer::Call* form = find_form(name);
     if (form == nullptr) return;
     if (log_.calls.size() == trace::kMaxEvents) fail("there are over {} calls", trace::kMaxEvents);
     line.remove_prefix(name.size() + 1);
-    Call& call = log_.calls.emplace_back(Call{form, pid, number, number});
+    LoggedCall& call = log_.calls.emplace_back(LoggedCall{form, pid, number, number});
     if (line.ends_with(kUnfinished) || line.ends_with(" <detached ...>")) {
       pending_[pid] = {log_.calls.size() - 1, std::string(line.substr(0, line.rfind(" <")))};
     } else {
@@ -135,13 +144,13 @@ class Joiner {
   void resume(std::uint32_t pid, std::string_view line, std::size_t number) {
     const std::size_t end = line.find(kResumed);
     if (end == std::string_view::npos) fail("the line is cut off");
-    const Form* form = find_form(trim(line.substr(4, end - 4)));
+    const tracer::Call* form = find_form(trim(line.substr(4, end - 4)));
     if (form == nullptr) return;
     const auto pending = pending_.extract(pid);
     if (!pending || log_.calls[pending.mapped().call].form != form) {
       fail("{} is resumed but never began: the log has lost lines", form->name);
     }
-    Call& call = log_.calls[pending.mapped().call];
+    LoggedCall& call = log_.calls[pending.mapped().call];
     call.last_line = number;
     complete(call, pending.mapped().text + std::string(line.substr(end + kResumed.size())));
     shrink(call);
@@ -151,9 +160,9 @@ class Joiner {
   void abandon(std::uint32_t pid, std::size_t number) {
     const auto pending = pending_.extract(pid);
     if (!pending) return;
-    Call& call = log_.calls[pending.mapped().call];
+    LoggedCall& call = log_.calls[pending.mapped().call];
     call.last_line = number;
-    if (call.may_change() || call.form->op == Op::kExit) {
+    if (call.may_change() || call.op() == Op::kExit) {
       complete(call, pending.mapped().text + ") = ?");
     }
   }

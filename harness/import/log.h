@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/import/calls.h"
+#include "walcrash/import/logged_call.h"
 
 namespace walcrash::import {
 
@@ -13,8 +13,8 @@ namespace walcrash::import {
 constexpr std::size_t kReadSample = 256;
 
 struct Log {
-  std::vector<Call> calls;  // those that matter, by their first line
-  bool unfiltered = false;  // it holds a call that no filter for files would let through
+  std::vector<LoggedCall> calls;  // those that matter, by their first line
+  bool unfiltered = false;        // it holds a call that no filter for files would let through
 };
 
 // Throws an Error that gives `name` and the line.

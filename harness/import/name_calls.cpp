@@ -1,8 +1,11 @@
 // Calls that make, move and remove names, and that change modes.
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
+#include "walcrash/import/flags.h"
 #include "walcrash/import/step.h"
 
 namespace walcrash::import {
@@ -30,43 +33,34 @@ InodeId add_inode(const Step& step, InodeId parent, trace::Inode inode) {
   return step.world.directory.trace().inodes.add(std::move(inode));
 }
 
-const Value& open_argument(const Step& step, char letter, std::string_view key) {
-  const Value* how = step.call.find('x');
-  if (how == nullptr) return step.call[letter];
+const Value& open_argument(const Step& step, Arg arg, std::string_view key) {
+  const Value* how = step.call.find(Arg::kOpenHow);
+  if (how == nullptr) return step.call[arg];
   const Value* field = how->find(key);
   if (field == nullptr) fail("its {} are missing", key);
   return *field;
 }
 
-Value open_flags(const Step& step) {
-  if (step.call.form->name == "creat") return {.text = "O_WRONLY|O_CREAT|O_TRUNC"};
-  const Value& flags = open_argument(step, 'f', "flags");
-  if (!flags.text.starts_with("O_")) fail("its flags are numbers; leave out strace's -X");
-  return flags;
-}
-
 // Holds the path against the one that -y shows for the new descriptor.
-Resolved opened(const Step& step, const Value& flags) {
+Resolved opened(const Step& step, int flags) {
   const std::optional<std::string>& real = step.result().path;
   if (!real)
     fail("its result has no path, so the log was made without -y; use `{}`", kStraceCommand);
-  const bool follow = !flags.has("O_NOFOLLOW") && !flags.has("O_EXCL");
-  Resolved found = step.operand('p', follow);
-  const auto is_inside = [&] { return found.entry || found.place.inode; };
-  if (step.world.paths.is_inside(*real) && !is_inside()) {
+  Resolved found = step.first(flags);
+  if (step.world.paths.is_inside(*real) && !found.is_inside()) {
     step.world.paths.learn_link(found.place.outside, *real);
-    found = step.operand('p', follow);
+    found = step.first(flags);
   }
   // An unnamed file's made-up name may match a glob of --ignore.
-  if (step.world.paths.is_inside(*real) != is_inside() && !flags.has("O_TMPFILE")) {
+  if (step.world.paths.is_inside(*real) != found.is_inside() && (flags & O_TMPFILE) != O_TMPFILE) {
     fail("it opened {}, which is not where its path leads in --before", *real);
   }
   return found;
 }
 
 [[noreturn]] void refuse_crossing(const Step& step) {
-  fail("{} and {} are on different sides of the edge of the directory or of --ignore",
-       step.call['p'].string(), step.call['P'].string());
+  fail("{} and {} are on different sides of the boundary of the directory or of --ignore",
+       step.call[Arg::kPath].string(), step.call[Arg::kNewName].string());
 }
 
 // The owner's, the group's or the mask's, and the others' bits of an access list.
@@ -96,71 +90,74 @@ void change_owner(std::uint32_t& owner, const Value& value) {
 
 void apply_open(const Step& step) {
   Directory& directory = step.world.directory;
-  const Value flags = open_flags(step);
+  const int flags = step.call.form->name == "creat"
+                        ? O_WRONLY | O_CREAT | O_TRUNC
+                        : flag_bits(open_argument(step, Arg::kFlags, "flags"));
+  const auto has = [flags](int bits) { return (flags & bits) == bits; };
   Resolved found = opened(step, flags);
   const std::int64_t fd = step.result().number();
   step.task.descriptors->erase(fd);
-  if (!found.entry && !found.place.inode && !found.place.is_stdout) {
-    if (!flags.has("O_RDONLY")) step.world.paths.opened_to_write(found.place.outside);
+  if (!found.is_inside() && !found.place.is_stdout) {
+    if ((flags & O_ACCMODE) != O_RDONLY) step.world.paths.opened_to_write(found.place.outside);
     return;
   }
 
   const auto make_file = [&](InodeId parent) {
-    return add_inode(step, parent, {.permissions = {mode_of(open_argument(step, 'm', "mode"))}});
+    return add_inode(step, parent,
+                     {.permissions = {mode_of(open_argument(step, Arg::kMode, "mode"))}});
   };
   std::optional<InodeId>& inode = found.place.inode;
-  if (found.entry && flags.has("O_CREAT") && (!inode || flags.has("O_EXCL"))) {
+  if (found.entry && has(O_CREAT) && (!inode || has(O_EXCL))) {
     inode = make_file(found.entry->directory);
-    directory.emit(trace::Create{*found.entry, *inode});
-  } else if (inode && flags.has("O_TMPFILE")) {
+    step.emit(trace::Create{*found.entry, *inode});
+  } else if (inode && has(O_TMPFILE)) {
     inode = make_file(*inode);
-  } else if (inode && flags.has("O_TRUNC") && !flags.has("O_PATH") &&
-             directory.type(*inode) == FileType::kFile) {
-    directory.emit(trace::Truncate{*inode, 0});
+  } else if (inode && has(O_TRUNC) && !has(O_PATH) && directory.type(*inode) == FileType::kFile) {
+    step.emit(trace::Truncate{*inode, 0});
   }
   step.require_existing(found);
 
-  OpenFile file{found.place, ++step.world.files_opened, 0, flags.has("O_APPEND")};
-  if (flags.has("O_DSYNC")) file.sync = trace::SyncKind::kDsyncWrite;
-  if (flags.has("O_SYNC")) file.sync = trace::SyncKind::kSyncWrite;
-  (*step.task.descriptors)[fd] = {std::make_shared<OpenFile>(file), flags.has("O_CLOEXEC")};
+  const OpenFile file{found.place, ++step.world.files_opened, 0, flags};
+  (*step.task.descriptors)[fd] = {std::make_shared<OpenFile>(file), has(O_CLOEXEC)};
 }
 
 void apply_create(const Step& step) {
-  const Call& call = step.call;
-  const Op op = call.form->op;
-  const Value* path = op == Op::kBind ? call['x'].find("sun_path") : &call['p'];
+  const LoggedCall& call = step.call;
+  const Op op = call.op();
+  const Value* path =
+      op == Op::kBind ? call[Arg::kSocketAddress].find("sun_path") : &call[Arg::kPath];
   if (path == nullptr || path->text.starts_with('@')) return;  // no socket, or an abstract one
-  const Resolved found = step.resolve('d', path->string(), false);
+  const Resolved found = step.resolve(Arg::kFd, path, false);
   if (!found.entry) {
     if (found.place.inode) fail("the directory under test is made by the program; make it before");
     step.world.paths.changed_outside(found.place.outside,
-                                     op == Op::kSymlink ? call['b'].bytes : std::nullopt);
+                                     op == Op::kSymlink ? call[Arg::kBuffer].bytes : std::nullopt);
     return;
   }
-  trace::Inode inode{.permissions = {call.find('m') != nullptr ? mode_of(call['m']) : 0777}};
+  trace::Inode inode{
+      .permissions = {call.find(Arg::kMode) != nullptr ? mode_of(call[Arg::kMode]) : 0777}};
   if (op == Op::kMkdir) {
     inode.type = FileType::kDirectory;
   } else if (op == Op::kSymlink) {
     inode.type = FileType::kSymlink;
-    inode.target = call['b'].string();
-  } else if (op == Op::kBind || call['m'].has("S_IFSOCK")) {
+    inode.target = call[Arg::kBuffer].string();
+  } else if (op == Op::kBind || call[Arg::kMode].has("S_IFSOCK")) {
     inode.type = FileType::kSocket;
-  } else if (call['m'].has("S_IFIFO")) {
+  } else if (call[Arg::kMode].has("S_IFIFO")) {
     inode.type = FileType::kFifo;
-  } else if (call['m'].has("S_IFCHR") || call['m'].has("S_IFBLK")) {
+  } else if (call[Arg::kMode].has("S_IFCHR") || call[Arg::kMode].has("S_IFBLK")) {
     fail("a device is not modelled");
   }
   const InodeId made = add_inode(step, found.entry->directory, std::move(inode));
-  step.world.directory.emit(trace::Create{*found.entry, made});
+  step.emit(trace::Create{*found.entry, made});
 }
 
 void apply_link(const Step& step) {
-  const Resolved from = step.operand('p', step.call.has_flag("AT_SYMLINK_FOLLOW"));
-  const Resolved to = step.operand('P', false);
+  const Resolved from = step.first();
+  const Resolved to = step.second();
   step.require_existing(from);
   if (from.place.inode && to.entry) {
-    step.world.directory.emit(trace::Link{*to.entry, *from.place.inode});
+    step.emit(trace::Link{*to.entry, *from.place.inode});
   } else if (from.place.inode || to.entry) {
     refuse_crossing(step);
   } else {
@@ -169,9 +166,9 @@ void apply_link(const Step& step) {
 }
 
 void apply_unlink(const Step& step) {
-  const Resolved found = step.operand('p', false);
+  const Resolved found = step.first();
   if (found.entry) {
-    step.world.directory.emit(trace::Unlink{*found.entry});
+    step.emit(trace::Unlink{*found.entry});
   } else if (found.place.inode) {
     fail("it removes the directory under test");
   } else {
@@ -180,14 +177,13 @@ void apply_unlink(const Step& step) {
 }
 
 void apply_rename(const Step& step) {
-  const Resolved from = step.operand('p', false);
-  const Resolved to = step.operand('P', false);
+  const Resolved from = step.first();
+  const Resolved to = step.second();
   if (from.entry && to.entry) {
     if (step.call.has_flag("RENAME_WHITEOUT")) fail("RENAME_WHITEOUT is not modelled");
     step.require_existing(from);
     if (from.place.inode == to.place.inode) return;
-    step.world.directory.emit(
-        trace::Rename{*from.entry, *to.entry, step.call.has_flag("RENAME_EXCHANGE")});
+    step.emit(trace::Rename{*from.entry, *to.entry, step.call.has_flag("RENAME_EXCHANGE")});
     return;
   }
   if (from.entry || to.entry) refuse_crossing(step);
@@ -200,28 +196,29 @@ void apply_rename(const Step& step) {
 }
 
 void apply_permissions(const Step& step) {
-  const Call& call = step.call;
-  const Op op = call.form->op;
-  if (op == Op::kSetXattr && call['x'].string() != "system.posix_acl_access") return;
-  const bool follow = !call.form->name.starts_with('l') && !call.has_flag("AT_SYMLINK_NOFOLLOW");
-  const Resolved found = step.operand('p', follow);
+  const LoggedCall& call = step.call;
+  const Op op = call.op();
+  if (op == Op::kSetXattr && (call[Arg::kAttribute].string() != "system.posix_acl_access" ||
+                              call.form->name.find("remove") != std::string_view::npos))
+    return;
+  const Resolved found = step.first();
   step.require_existing(found);
   if (!found.place.inode) return;
   Directory& directory = step.world.directory;
   const trace::Permissions before = directory.tree().node(*found.place.inode).permissions;
   trace::Permissions after = before;
-  if (op == Op::kChmod) {
-    after.mode = mode_of(call['m']);
+  if (call.form->position(Arg::kMode)) {
+    after.mode = mode_of(call[Arg::kMode]);
   } else if (op == Op::kSetXattr) {
-    after.mode = (after.mode & ~0777U) | mode_in_acl(call['b'].string());
+    after.mode = (after.mode & ~0777U) | mode_in_acl(call[Arg::kBuffer].string());
   } else {
-    change_owner(after.user, call['u']);
-    change_owner(after.group, call['g']);
+    change_owner(after.user, call[Arg::kUser]);
+    change_owner(after.group, call[Arg::kGroup]);
     if (directory.type(*found.place.inode) != FileType::kDirectory) {
       after.mode &= (after.mode & 010U) != 0 ? 01777U : 03777U;
     }
   }
-  if (after != before) directory.emit(trace::SetPermissions{*found.place.inode, after});
+  if (after != before) step.emit(trace::SetPermissions{*found.place.inode, after});
 }
 
 }  // namespace walcrash::import

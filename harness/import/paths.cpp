@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/filesystem/path.hpp>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
@@ -9,47 +11,21 @@
 namespace walcrash::import {
 namespace {
 
-constexpr int kMaxLinks = 40;
+namespace fs = boost::filesystem;
+
 constexpr std::size_t kMaxPath = 4096;
 
 std::string without_last(const std::string& path) {
-  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
-}
-
-// Last first.
-void push_components(std::vector<std::string>& stack, std::string_view path) {
-  if (path.size() > kMaxPath) fail("a path is longer than {} bytes", kMaxPath);
-  const std::vector<std::string_view> parts = split(path, '/');
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    if (!part->empty()) stack.emplace_back(*part);
-  }
+  return lexical_path(path, "..");
 }
 
 }  // namespace
 
-std::string lexical_path(std::string_view base, std::string_view path) {
-  std::string out;
-  const std::string whole = fmt::format("{}/{}", path.starts_with('/') ? "" : base, path);
-  for (const std::string_view part : split(whole, '/')) {
-    if (part == "..") {
-      out.resize(out.empty() ? 0 : out.rfind('/'));
-    } else if (!part.empty() && part != ".") {
-      out.append("/").append(part);
-    }
-  }
-  return out.empty() ? "/" : out;
-}
-
-bool Paths::is_ignored(const std::string& relative) const {
-  return std::ranges::any_of(ignore_,
-                             [&](const std::string& glob) { return glob_matches(glob, relative); });
-}
-
 bool Paths::is_inside(const std::string& path) const {
   if (!path_starts_with(path, root_)) return false;
-  for (std::string rest = path; !ignore_.empty() && rest.size() > root_.size();
+  for (std::string rest = lexical_path("/", path); rest.size() > root_.size();
        rest = without_last(rest)) {
-    if (is_ignored(rest.substr(root_.size() + 1))) return false;
+    if (trace::ignores(directory_.trace().recording, rest.substr(root_.size() + 1))) return false;
   }
   return true;
 }
@@ -75,13 +51,14 @@ Place Paths::parent(const Place& place) const {
 }
 
 Resolved Paths::child(const Place& place, std::string_view name) {
+  if (name == "..") return {.place = parent(place)};
   if (!place.inode) {
     std::string path = lexical_path(place.outside, name);
     if (path != root_ && is_inside(path)) fail("{} is reached through an ignored path", path);
     return {.place = at(std::move(path))};
   }
-  const trace::Entry entry{*place.inode, directory_.trace().names.intern(name)};
-  if (!ignore_.empty() && is_ignored(directory_.tree().path(entry))) {
+  const trace::Entry entry = directory_.entry(*place.inode, name);
+  if (trace::ignores(directory_.trace().recording, directory_.tree().path(entry))) {
     return {.place = {.outside = lexical_path(absolute(*place.inode), name)}};
   }
   return {entry, {.inode = directory_.lookup(entry)}};
@@ -118,32 +95,23 @@ std::optional<std::string> Paths::link_target(const Place& place) const {
 }
 
 Resolved Paths::resolve(const Task& task, Place start, std::string_view path, bool follow) {
-  std::vector<std::string> pending;
-  push_components(pending, path);
+  if (path.size() > kMaxPath) fail("a path is longer than {} bytes", kMaxPath);
   Resolved here{.place = path.starts_with('/') ? at("/") : std::move(start)};
-  for (int links = 0; !pending.empty();) {
+  const auto enter = [&](std::string_view name, bool is_last) -> std::optional<std::string> {
     if (!here.place.inode && !here.place.outside.starts_with('/')) {
-      if (!here.entry) fail("the log does not show where the path {} starts", path);
-      fail("{} does not exist; is --before the directory as it was when the program started?",
-           directory_.tree().path(*here.entry));
+      if (here.entry) directory_.refuse_missing(*here.entry);
+      fail("the log does not show where the path {} starts", path);
     }
-    const std::string name = std::move(pending.back());
-    pending.pop_back();
     const Place above = here.place;
-    if (name == "." || name == "..") {
-      here = {.place = name == "." ? above : parent(above)};
-      continue;
-    }
-    here = child(above, name);
-    if (pending.empty() && !follow) break;
-    if (std::optional<Place> file = through_proc(task, here.place.outside)) {
+    here = name == "." ? Resolved{.place = above} : child(above, name);
+    if (name == "." || (is_last && !follow)) return std::nullopt;
+    const std::optional<std::string> target = link_target(here.place);
+    if (target) here = {.place = target->starts_with('/') ? at("/") : above};
+    if (auto file = through_proc(task, here.place.outside); file && !target)
       here = {.place = std::move(*file)};
-    } else if (const std::optional<std::string> target = link_target(here.place)) {
-      if (++links > kMaxLinks) fail("{} passes more than {} symlinks", path, kMaxLinks);
-      push_components(pending, *target);
-      here = {.place = target->starts_with('/') ? at("/") : above};
-    }
-  }
+    return target;
+  };
+  if (!trace::walk_path(path, enter)) fail("{} passes too many symlinks", path);
   return here;
 }
 
@@ -154,27 +122,17 @@ void Paths::changed_outside(const std::string& path, const std::optional<std::st
 }
 
 void Paths::report_outward_links() {
-  trace::Trace& trace = directory_.trace();
-  for (std::size_t i = 0; i < trace.inodes.size(); ++i) {
-    const auto inode = id_at<trace::InodeId>(i);
-    if (directory_.type(inode) != trace::FileType::kSymlink) continue;
-    const std::string link = absolute(inode);
-    const std::string target = lexical_path(without_last(link), trace.inodes[inode].target);
-    if (!is_inside(link) || path_starts_with(target, root_) || holds_root(target) ||
-        target == "/dev/null")
-      continue;
+  trace::note_outward_links(directory_, lexical_path, [&](const std::string& target) {
     const auto is_there = [&](const std::string& path) { return path_starts_with(path, target); };
-    if (std::ranges::any_of(changed_outside_, is_there) ||
-        std::ranges::any_of(opened_to_write_, is_there)) {
-      trace.recording.note_changed_outside(directory_.tree().path(inode), target);
-    }
-  }
+    return target != "/dev/null" && (std::ranges::any_of(changed_outside_, is_there) ||
+                                     std::ranges::any_of(opened_to_write_, is_there));
+  });
 }
 
 void Paths::learn_link(std::string apparent, std::string real) {
   if (!apparent.starts_with('/')) fail("the log does not show how {} was reached", real);
   while (real != "/" && apparent != "/" && !holds_root(without_last(apparent)) &&
-         apparent.substr(apparent.rfind('/')) == real.substr(real.rfind('/'))) {
+         fs::path(apparent).filename() == fs::path(real).filename()) {
     apparent = without_last(apparent);
     real = without_last(real);
   }

@@ -6,26 +6,26 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "walcrash/import/directory.h"
 #include "walcrash/import/task.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::import {
 
-// Without ".", ".." or doubled slashes. `base` is absolute.
-std::string lexical_path(std::string_view base, std::string_view path);
+using trace::lexical_path;
 
 struct Resolved {
   std::optional<trace::Entry> entry;  // of the last component, if that is in the directory
   Place place;                        // neither inode nor path if the entry is free
+
+  bool is_inside() const { return entry || place.inode; }
 };
 
 class Paths {
  public:
-  // `root` is the directory's lexical_path.
-  Paths(Directory& directory, const Tasks& tasks, std::string root, std::vector<std::string> ignore)
-      : directory_(directory), tasks_(tasks), root_(std::move(root)), ignore_(std::move(ignore)) {}
+  Paths(Directory& directory, const Tasks& tasks)
+      : directory_(directory), tasks_(tasks), root_(directory.trace().recording.directory) {}
 
   // Whether an absolute path is the directory, or under it and not ignored.
   bool is_inside(const std::string& path) const;
@@ -47,7 +47,6 @@ class Paths {
   Place at(std::string path) const;
   Place parent(const Place& place) const;
   std::string absolute(trace::InodeId inode) const;
-  bool is_ignored(const std::string& relative) const;
   Resolved child(const Place& place, std::string_view name);
   std::optional<Place> through_proc(const Task& task, const std::string& path) const;
   std::optional<std::string> link_target(const Place& place) const;
@@ -55,7 +54,6 @@ class Paths {
   Directory& directory_;
   const Tasks& tasks_;
   std::string root_;
-  std::vector<std::string> ignore_;
   std::map<std::string, std::string> links_{{"/dev/fd", "/proc/self/fd"},
                                             {"/dev/stdin", "/proc/self/fd/0"},
                                             {"/dev/stdout", "/proc/self/fd/1"},

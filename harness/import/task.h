@@ -6,7 +6,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
+
+#include <boost/icl/interval_map.hpp>
 
 #include "walcrash/trace/trace.h"
 
@@ -24,8 +25,7 @@ struct OpenFile {
   Place place;
   std::uint64_t number = 0;
   std::uint64_t position = 0;
-  bool append = false;
-  std::optional<trace::SyncKind> sync;  // what ends each write
+  int flags = 0;  // O_APPEND and so on
 };
 
 struct Descriptor {
@@ -41,12 +41,14 @@ struct FilesystemContext {
   std::uint32_t umask = 022;
 };
 
-// A shared mapping of one of the directory's files.
-struct Mapping {
-  trace::Range addresses;
-  trace::InodeId file{};
-  std::uint64_t offset = 0;
-};
+// By address, the shared mappings of the directory's files: the file, and what to add to an address
+// to get its offset there.
+using Mappings = boost::icl::interval_map<std::uint64_t, std::pair<trace::InodeId, std::uint64_t>,
+                                          boost::icl::partial_enricher>;
+
+inline Mappings::interval_type addresses(trace::Range range) {
+  return Mappings::interval_type::right_open(range.begin, range.end);
+}
 
 // The pointers are shared as `clone` asks.
 struct Task {
@@ -54,7 +56,7 @@ struct Task {
   trace::ProcessId process{};
   std::shared_ptr<Descriptors> descriptors = std::make_shared<Descriptors>();
   std::shared_ptr<FilesystemContext> context = std::make_shared<FilesystemContext>();
-  std::shared_ptr<std::vector<Mapping>> mappings = std::make_shared<std::vector<Mapping>>();
+  std::shared_ptr<Mappings> mappings = std::make_shared<Mappings>();
 };
 
 using Tasks = std::map<std::uint32_t, Task>;

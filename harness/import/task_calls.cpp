@@ -1,6 +1,10 @@
 // Calls that change a task: its descriptors, mappings and directory, and new tasks.
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
+
+#include <boost/filesystem/path.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/import/step.h"
@@ -9,50 +13,36 @@ namespace walcrash::import {
 namespace {
 
 constexpr std::size_t kCommandLength = 15;  // what the kernel keeps of a program's name
-constexpr std::uint64_t kMappingUnit = 4096;
 
 void duplicate(const Step& step, bool close_on_exec) {
   const std::int64_t fd = step.result().number();
-  if (fd == step.call['d'].number()) return;
+  if (fd == step.call[Arg::kFd].number()) return;
   step.task.descriptors->erase(fd);
   if (step.known_file()) (*step.task.descriptors)[fd] = {step.known_file(), close_on_exec};
 }
 
 void set_close_on_exec(const Step& step, bool on) {
-  const auto found = step.task.descriptors->find(step.call['d'].number());
+  const auto found = step.task.descriptors->find(step.call[Arg::kFd].number());
   if (found != step.task.descriptors->end()) found->second.close_on_exec = on;
 }
 
 void control_descriptor(const Step& step) {
-  const Value& command = step.call['x'];
+  const Value& command = step.call[Arg::kRequest];
   if (command.text.starts_with("F_DUPFD")) duplicate(step, command.has("F_DUPFD_CLOEXEC"));
   if (command.has("F_SETFD")) set_close_on_exec(step, step.call.has_flag("FD_CLOEXEC"));
   if (command.has("F_SETFL") && step.known_file()) {
-    step.known_file()->append = step.call.has_flag("O_APPEND");
-  }
-}
-
-void control_device(const Step& step) {
-  const std::string& request = step.call['x'].text;
-  if (request == "FIOCLEX" || request == "FIONCLEX") {
-    set_close_on_exec(step, request == "FIOCLEX");
-    return;
-  }
-  constexpr std::array<std::string_view, 6> kHarmless{"GET",    "FION",   "FIOASYNC",
-                                                      "FIEMAP", "FIBMAP", "FIOQSIZE"};
-  const bool harmless = std::ranges::any_of(
-      kHarmless, [&](std::string_view part) { return request.find(part) != std::string::npos; });
-  if (!harmless && step.world.paths.is_inside(step.call['d'].path.value_or(""))) {
-    fail("{} is not modelled; use `walcrash record`", request);
+    int& flags = step.known_file()->flags;
+    flags = (flags & ~O_APPEND) | (step.call.has_flag("O_APPEND") ? O_APPEND : 0);
   }
 }
 
 void close_descriptors(const Step& step) {
   Task& task = step.world.tasks.at(step.call.pid);
   if (step.call.has_flag("CLOSE_RANGE_UNSHARE")) unshare(task.descriptors);
-  const std::int64_t last = step.call['n'].has("~0U") ? INT32_MAX : step.call['n'].number();
+  const std::int64_t last =
+      step.call[Arg::kLength].has("~0U") ? INT32_MAX : step.call[Arg::kLength].number();
   Descriptors& table = *task.descriptors;
-  for (auto at = table.lower_bound(step.call['o'].number());
+  for (auto at = table.lower_bound(step.call[Arg::kOffset].number());
        at != table.end() && at->first <= last;) {
     at->second.close_on_exec = true;
     at = step.call.has_flag("CLOSE_RANGE_CLOEXEC") ? std::next(at) : table.erase(at);
@@ -78,19 +68,11 @@ void receive(const Step& step, const Value& descriptor, const std::string& path)
   step.world.in_transit.erase(first);
 }
 
-trace::Range pages(std::uint64_t address, const Value& length) {
-  return {address, address + ((length.count() + kMappingUnit - 1) / kMappingUnit * kMappingUnit)};
-}
-
-void unmap(std::vector<Mapping>& mappings, trace::Range gone) {
-  std::vector<Mapping> left;
-  for (const auto& [addresses, file, offset] : mappings) {
-    for (const trace::Range part :
-         {addresses.within({0, gone.begin}), addresses.within({gone.end})}) {
-      if (!part.empty()) left.push_back({part, file, offset + (part.begin - addresses.begin)});
-    }
-  }
-  mappings = std::move(left);
+// The pages of the call's length that begin at `address`.
+Mappings::interval_type pages_at(const Step& step, const Value& address) {
+  const std::uint64_t begin = address.has("NULL") ? 0 : address.count();
+  const std::uint64_t size = tracer::whole_pages(step.call.numbers({Arg::kLength}), kPageSize).end;
+  return addresses({begin, begin + size});
 }
 
 [[noreturn]] void refuse_mapping(const Step& step, trace::InodeId file) {
@@ -101,40 +83,29 @@ void unmap(std::vector<Mapping>& mappings, trace::Range gone) {
 }
 
 void map_file(const Step& step) {
-  const Call& call = step.call;
-  const trace::Range addresses = pages(step.result().count(), call['n']);
-  unmap(*step.task.mappings, addresses);
+  const LoggedCall& call = step.call;
+  const auto pages = pages_at(step, step.result());
+  step.task.mappings->erase(pages);
   const bool shared = call.has_flag("MAP_SHARED") || call.has_flag("MAP_SHARED_VALIDATE");
   if (!shared || call.has_flag("MAP_ANONYMOUS")) return;
   const OpenFile* file = step.file();
   if (file == nullptr || !file->place.inode) return;
-  if (call['x'].has("PROT_WRITE")) refuse_mapping(step, *file->place.inode);
-  step.task.mappings->push_back({addresses, *file->place.inode, call['o'].count()});
+  if (call[Arg::kProtection].has("PROT_WRITE")) refuse_mapping(step, *file->place.inode);
+  step.task.mappings->set(
+      {pages, {*file->place.inode, call[Arg::kOffset].count() - pages.lower()}});
 }
 
 trace::ProcessId add_process(const Step& step, std::uint32_t pid, std::string name) {
   return step.world.directory.trace().processes.add({pid, std::move(name)});
 }
 
-}  // namespace
-
-void apply_descriptors(const Step& step) {
-  switch (step.call.form->op) {
-    case Op::kDup: duplicate(step, step.call.has_flag("O_CLOEXEC")); break;
-    case Op::kFcntl: control_descriptor(step); break;
-    case Op::kIoctl: control_device(step); break;
-    case Op::kCloseRange: close_descriptors(step); break;
-    default: step.task.descriptors->erase(step.call['d'].number());
-  }
-}
-
-void apply_message(const Step& step) {
-  const bool sending = step.call.form->op == Op::kSend;
+void pass_descriptors(const Step& step) {
+  const bool sending = step.call.aside() == Aside::kSend;
   if (sending && step.known_file() && step.known_file()->place.is_stdout) {
     fail("marks that are sent as messages cannot be imported; use `walcrash record`");
   }
   std::vector<const Value*> lists;
-  collect(step.call['x'], "cmsg_data", lists);
+  collect(step.call[Arg::kMessage], "cmsg_data", lists);
   for (const Value* list : lists) {
     for (const Value& descriptor : list->items) {
       if (!descriptor.path) continue;
@@ -148,39 +119,7 @@ void apply_message(const Step& step) {
   }
 }
 
-void apply_mapping(const Step& step) {
-  const Call& call = step.call;
-  if (call.form->op == Op::kMap) return map_file(step);
-  std::vector<Mapping>& mappings = *step.task.mappings;
-  if (mappings.empty() || call['a'].has("NULL")) return;
-  const trace::Range addresses = pages(call['a'].count(), call['n']);
-  if (call.form->op == Op::kUnmap) return unmap(mappings, addresses);
-  const auto hit = std::ranges::find_if(mappings, [&](const Mapping& mapping) {
-    return !mapping.addresses.within(addresses).empty();
-  });
-  if (hit == mappings.end()) return;
-  if (call.form->op == Op::kRemap) {
-    if (addresses.begin < hit->addresses.begin) return;
-    mappings.push_back({pages(step.result().count(), call['n']), hit->file,
-                        hit->offset + (addresses.begin - hit->addresses.begin)});
-  } else if (call['x'].has("PROT_WRITE")) {
-    refuse_mapping(step, hit->file);
-  }
-}
-
-void apply_context(const Step& step) {
-  const Call& call = step.call;
-  if (call.form->op == Op::kUmask) {
-    step.task.context->umask = call['m'].count() & 0777U;
-    return;
-  }
-  const Resolved found =
-      step.resolve('d', call.find('p') != nullptr ? call['p'].string() : ".", true);
-  step.require_existing(found);
-  step.task.context->cwd = found.place;
-}
-
-void apply_fork(const Step& step) {
+void start_task(const Step& step) {
   const Value all{.items = step.call.arguments};
   const Value* found = all.find("flags");
   const Value flags = found != nullptr ? *found : Value{};
@@ -200,18 +139,93 @@ void apply_fork(const Step& step) {
   step.world.tasks[pid] = std::move(child);
 }
 
-void apply_unshare(const Step& step) {
-  const Call& call = step.call;
-  Task& task = step.world.tasks.at(call.pid);
-  const bool executes = call.form->op == Op::kExecute;
-  if (executes || call.has_flag("CLONE_FILES")) unshare(task.descriptors);
-  if (call.has_flag("CLONE_FS") || call.has_flag("CLONE_NEWNS")) unshare(task.context);
-  if (!executes) return;
+void change_directory(const Step& step) {
+  const Value here{.bytes = "."};
+  const Value* path = step.call.find(Arg::kPath);
+  const Resolved found = step.resolve(Arg::kFd, path != nullptr ? path : &here, true);
+  step.require_existing(found);
+  step.task.context->cwd = found.place;
+}
+
+void unshare_task(const Step& step) {
+  Task& task = step.world.tasks.at(step.call.pid);
+  if (step.call.has_flag("CLONE_FILES")) unshare(task.descriptors);
+  if (step.call.has_flag("CLONE_FS") || step.call.has_flag("CLONE_NEWNS")) unshare(task.context);
+}
+
+}  // namespace
+
+void apply_aside(const Step& step) {
+  const LoggedCall& call = step.call;
+  switch (call.aside()) {
+    case Aside::kDup: return duplicate(step, call.has_flag("O_CLOEXEC"));
+    case Aside::kFcntl: return control_descriptor(step);
+    case Aside::kClose: step.task.descriptors->erase(call[Arg::kFd].number()); return;
+    case Aside::kCloseRange: return close_descriptors(step);
+    case Aside::kSend:
+    case Aside::kReceive: return pass_descriptors(step);
+    case Aside::kUnmap: step.task.mappings->erase(pages_at(step, call[Arg::kAddress])); return;
+    case Aside::kChdir: return change_directory(step);
+    case Aside::kUmask: step.task.context->umask = call[Arg::kMode].count() & 0777U; return;
+    case Aside::kFork: return start_task(step);
+    case Aside::kUnshare: return unshare_task(step);
+    default: fail("the log does not show what this call does to files; use `walcrash record`");
+  }
+}
+
+void apply_ioctl(const Step& step) {
+  const std::string& request = step.call[Arg::kRequest].text;
+  if (request == "FIOCLEX" || request == "FIONCLEX") {
+    set_close_on_exec(step, request == "FIOCLEX");
+    return;
+  }
+  constexpr std::array<std::string_view, 6> kHarmless{"GET",    "FION",   "FIOASYNC",
+                                                      "FIEMAP", "FIBMAP", "FIOQSIZE"};
+  const bool harmless = std::ranges::any_of(
+      kHarmless, [&](std::string_view part) { return request.find(part) != std::string::npos; });
+  if (!harmless && step.world.paths.is_inside(step.call[Arg::kFd].path.value_or(""))) {
+    fail("{} is not modelled; use `walcrash record`", request);
+  }
+}
+
+void apply_mapping(const Step& step) {
+  const LoggedCall& call = step.call;
+  if (call.op() == Op::kMap) return map_file(step);
+  Mappings& mappings = *step.task.mappings;
+  const auto pages = pages_at(step, call[Arg::kAddress]);
+  const auto hit = call.op() == Op::kRemap ? mappings.find(pages.lower()) : mappings.find(pages);
+  if (hit == mappings.end()) return;
+  const auto [file, shift] = hit->second;
+  if (call.op() == Op::kRemap) {
+    const auto moved = pages_at(step, step.result());
+    mappings.set({moved, {file, shift + pages.lower() - moved.lower()}});
+  } else if (call[Arg::kProtection].has("PROT_WRITE")) {
+    refuse_mapping(step, file);
+  }
+}
+
+void apply_execute(const Step& step) {
+  Task& task = step.world.tasks.at(step.call.pid);
+  unshare(task.descriptors);
   std::erase_if(*task.descriptors, [](const auto& item) { return item.second.close_on_exec; });
-  task.mappings = std::make_shared<std::vector<Mapping>>();
-  const std::string& program = call['p'].string();
+  task.mappings = std::make_shared<Mappings>();
+  const boost::filesystem::path program = step.call[Arg::kPath].string();
   task.process =
-      add_process(step, task.group, program.substr(program.rfind('/') + 1, kCommandLength));
+      add_process(step, task.group, program.filename().string().substr(0, kCommandLength));
+}
+
+void apply_exit(const Step& step) {
+  World& world = step.world;
+  const bool gone = step.call.form == &kGone;
+  if (gone) world.tasks.erase(step.call.pid);
+  world.shows_ends |= gone;
+  if (world.exited || (gone ? step.call.pid : step.task.group) != world.first_pid) return;
+  const Value& status = step.call[Arg::kStatus];
+  if (!status.has("0")) {
+    fail("the program did not succeed ({}); a failing workload has no verdict", status.text);
+  }
+  world.exited = true;
+  step.emit(trace::Exit{});
 }
 
 }  // namespace walcrash::import

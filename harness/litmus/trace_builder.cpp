@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "walcrash/base/error.h"
-#include "walcrash/sim/view.h"
+#include "walcrash/sim/fake/fake_recorder.h"
 
 namespace walcrash::litmus {
 
@@ -12,13 +12,6 @@ using trace::InodeId;
 using trace::SyncKind;
 
 namespace {
-
-// "" and "f" for "f"; "d" and "f" for "d/f".
-std::pair<std::string, std::string> parent_and_name(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  if (slash == std::string::npos) return {"", path};
-  return {path.substr(0, slash), path.substr(slash + 1)};
-}
 
 void require_writable(std::string_view data) {
   if (data.find(kStaleByte) != std::string_view::npos) {
@@ -29,25 +22,19 @@ void require_writable(std::string_view data) {
 }  // namespace
 
 TraceBuilder::TraceBuilder(const Snapshot& start) {
-  std::map<std::string, InodeId> inodes{{"", trace::Roots::kFirst}};
   for (const auto& [path, node] : start) {
+    const InodeId inode = create(path, node.directory, node.mode);
     require_writable(node.content);
-    const InodeId id = inodes[path] = add_inode(node.directory, node.mode);
-    trace::Inode& inode = trace_->inodes[id];
-    inode.size = node.content.size();
-    if (inode.size > 0) inode.extents.push_back({0, trace_->payloads->add(node.content)});
-    const auto [parent, name] = parent_and_name(path);
-    trace_->inodes[inodes.at(parent)].entries[trace_->names.intern(name)] = id;
+    if (!node.content.empty())
+      emit(trace::Write{inode, 0, builder_.trace().payloads->add(node.content)});
   }
-  tree_.emplace(*trace_);
+  builder_ = trace::Builder(sim::settled(builder_.trace()));
 }
 
 void TraceBuilder::add(const Op& op) {
   switch (op.kind) {
-    case Op::Kind::kCreate:
-      return emit(trace::Create{free_entry(op.path), add_inode(false, kFileMode)});
-    case Op::Kind::kMkdir:
-      return emit(trace::Create{free_entry(op.path), add_inode(true, kDirectoryMode)});
+    case Op::Kind::kCreate: create(op.path, false, kFileMode); return;
+    case Op::Kind::kMkdir: create(op.path, true, kDirectoryMode); return;
     case Op::Kind::kUnlink:
     case Op::Kind::kRmdir:
       require_removable(op.path, op.kind == Op::Kind::kRmdir);
@@ -70,30 +57,34 @@ void TraceBuilder::add(const Op& op) {
   }
 }
 
-InodeId TraceBuilder::add_inode(bool directory, std::uint32_t mode) {
-  const auto type = directory ? trace::FileType::kDirectory : trace::FileType::kFile;
-  return trace_->inodes.add({.type = type, .permissions = {.mode = mode}});
+InodeId TraceBuilder::create(const std::string& path, bool directory, std::uint32_t mode) {
+  const Entry place = free_entry(path);
+  const auto kind = directory ? trace::FileType::kDirectory : trace::FileType::kFile;
+  const InodeId inode = builder_.trace().inodes.add({.type = kind, .permissions = {.mode = mode}});
+  emit(trace::Create{place, inode});
+  return inode;
 }
 
-bool TraceBuilder::is_directory(InodeId inode) const {
-  return trace_->inodes[inode].type == trace::FileType::kDirectory;
+trace::PathEnd TraceBuilder::find(const std::string& path) {
+  const trace::PathEnd end = trace::find_path(*this, path);
+  if (end.error == 0) return end;
+  if (end.error != ENOENT && end.error != ENOTDIR) fail("'{}': {}", path, errno_text(end.error));
+  fail("'{}' {}", builder_.tree().path(builder_.entry(end.directory, end.name)),
+       end.inode ? "is not a directory" : "does not exist at this point");
 }
 
 Entry TraceBuilder::entry(const std::string& path) {
-  const auto [parent, name] = parent_and_name(path);
-  const InodeId directory = parent.empty() ? trace::Roots::kFirst : existing(parent);
-  if (!is_directory(directory)) fail("'{}' is not a directory", parent);
-  return {directory, trace_->names.intern(name)};
+  const trace::PathEnd end = find(path);
+  return builder_.entry(end.directory, end.name);
 }
 
 Entry TraceBuilder::free_entry(const std::string& path) {
-  if (tree_->lookup(entry(path))) fail("'{}' exists already", path);
+  if (find(path).inode) fail("'{}' exists already", path);
   return entry(path);
 }
 
 InodeId TraceBuilder::existing(const std::string& path) {
-  if (path == ".") return trace::Roots::kFirst;
-  const std::optional<InodeId> inode = tree_->lookup(entry(path));
+  const std::optional<InodeId> inode = find(path).inode;
   if (!inode) fail("'{}' does not exist at this point", path);
   return *inode;
 }
@@ -106,7 +97,7 @@ InodeId TraceBuilder::file(const std::string& path) {
 
 void TraceBuilder::require_removable(const std::string& path, bool directory) {
   const InodeId inode = directory ? existing(path) : file(path);
-  if (directory && (!is_directory(inode) || !tree_->node(inode).entries.empty())) {
+  if (directory && (!is_directory(inode) || !builder_.tree().node(inode).entries.empty())) {
     fail("'{}' is not an empty directory", path);
   }
 }
@@ -114,7 +105,7 @@ void TraceBuilder::require_removable(const std::string& path, bool directory) {
 void TraceBuilder::rename(const Op& op) {
   const bool exchange = op.kind == Op::Kind::kExchange;
   const InodeId source = existing(op.path);
-  const std::optional<InodeId> target = exchange ? existing(op.to) : tree_->lookup(entry(op.to));
+  const std::optional<InodeId> target = exchange ? existing(op.to) : find(op.to).inode;
   if (target == source) return;
   if (op.to.starts_with(op.path + "/") || op.path.starts_with(op.to + "/")) {
     fail("one of '{}' and '{}' is inside the other", op.path, op.to);
@@ -132,9 +123,9 @@ void TraceBuilder::write(const Op& op) {
   if ((op.flags & O_DIRECT) != 0 && (range.begin | range.end) % sim::kBlockSize != 0) {
     fail("O_DIRECT needs an offset and a length that are multiples of {}", sim::kBlockSize);
   }
-  emit(trace::Write{inode, op.offset, trace_->payloads->add(op.data)});
-  if ((op.flags & O_DSYNC) == 0) return;
-  sync((op.flags & O_SYNC) == O_SYNC ? SyncKind::kSyncWrite : SyncKind::kDsyncWrite, inode, range);
+  const trace::Write write{inode, op.offset, builder_.trace().payloads->add(op.data)};
+  emit(write);
+  if (const auto sync = builder_.sync_after(write, op.flags)) emit(*sync);
 }
 
 void TraceBuilder::allocate(const Op& op) {
@@ -144,16 +135,6 @@ void TraceBuilder::allocate(const Op& op) {
                        .range = {op.offset, op.offset + op.size},
                        .zeroes = punch,
                        .grows = !punch});
-}
-
-void TraceBuilder::sync(SyncKind kind, InodeId inode, trace::Range range) {
-  emit(
-      trace::Sync{.kind = kind, .inode = inode, .range = range, .began = trace_->events.next_id()});
-}
-
-void TraceBuilder::emit(const trace::Action& action) {
-  tree_->apply(action);
-  trace_->events.add({.action = action});
 }
 
 }  // namespace walcrash::litmus

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "walcrash/litmus/op.h"
-#include "walcrash/trace/tree.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::litmus {
 
@@ -17,25 +17,35 @@ class TraceBuilder {
   // Throws Error, and adds no event, if the call would fail on a real filesystem.
   void add(const Op& op);
 
-  std::shared_ptr<const trace::Trace> trace() const { return trace_; }
+  std::shared_ptr<const trace::Trace> trace() const { return builder_.share(); }
+
+  // For trace::find_path.
+  trace::FileType type(trace::InodeId inode) const { return builder_.type(inode); }
+  std::optional<trace::InodeId> lookup(trace::InodeId directory, std::string_view name) {
+    return builder_.tree().lookup(builder_.entry(directory, name));
+  }
 
  private:
-  trace::InodeId add_inode(bool directory, std::uint32_t mode);
-  bool is_directory(trace::InodeId inode) const;
+  bool is_directory(trace::InodeId inode) const {
+    return type(inode) == trace::FileType::kDirectory;
+  }
+  trace::PathEnd find(const std::string& path);
   trace::Entry entry(const std::string& path);
   trace::Entry free_entry(const std::string& path);
   trace::InodeId existing(const std::string& path);
   trace::InodeId file(const std::string& path);
   void require_removable(const std::string& path, bool directory);
 
+  trace::InodeId create(const std::string& path, bool directory, std::uint32_t mode);
   void rename(const Op& op);
   void write(const Op& op);
   void allocate(const Op& op);
-  void sync(trace::SyncKind kind, trace::InodeId inode, trace::Range range = {});
-  void emit(const trace::Action& action);
+  void sync(trace::SyncKind kind, trace::InodeId inode) {
+    emit(trace::Sync{kind, inode, {}, builder_.now()});
+  }
+  void emit(const trace::Action& action) { builder_.add({}, action); }
 
-  std::shared_ptr<trace::Trace> trace_ = std::make_shared<trace::Trace>();
-  std::optional<trace::Tree> tree_;  // made once the starting inodes are complete
+  trace::Builder builder_{trace::Trace{}};
 };
 
 }  // namespace walcrash::litmus

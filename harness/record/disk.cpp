@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include <climits>
+#include <boost/icl/interval_set.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
@@ -20,19 +20,14 @@ constexpr std::uint64_t kSector = 512;
 constexpr std::uint64_t kPiece = std::uint64_t{256} << 10U;
 
 // Where either side has data.
-std::vector<Range> worth_comparing(int fd, std::uint64_t size, const trace::Tree::Node& node) {
-  std::vector<Range> all = data_ranges(fd, size);
-  for (const auto& [offset, blob] : node.extents) {
-    all.push_back(Range{offset, offset + blob.size}.within({0, size}));
-  }
-  std::erase_if(all, [](Range range) { return range.empty(); });
-  std::ranges::sort(all, {}, &Range::begin);
-  std::vector<Range> merged;
-  for (const Range range : all) {
-    if (merged.empty() || merged.back().end < range.begin) merged.push_back(range);
-    merged.back().end = std::max(merged.back().end, range.end);
-  }
-  return merged;
+boost::icl::interval_set<std::uint64_t> worth_comparing(int fd, std::uint64_t size,
+                                                        const trace::Tree::Node& node) {
+  using Interval = boost::icl::interval<std::uint64_t>;
+  boost::icl::interval_set<std::uint64_t> all;
+  for (const auto [begin, end] : data_ranges(fd, size)) all += Interval::right_open(begin, end);
+  for (const auto& [offset, blob] : node.extents)
+    all += Interval::right_open(offset, offset + blob.size);
+  return all & Interval::right_open(0, size);
 }
 
 std::vector<Range> differences(std::string_view real, std::string_view expected) {
@@ -62,6 +57,12 @@ trace::Permissions permissions_of(const struct stat& status) {
   return {status.st_mode & ALLPERMS, status.st_uid, status.st_gid};
 }
 
+// Space that was preallocated before the run looks like a hole, but for the count of blocks.
+trace::Claim claim_of(trace::InodeId inode, const struct stat& status, Range range) {
+  const bool dense = status.st_blocks * S_BLKSIZE >= status.st_size;
+  return {inode, range, dense ? static_cast<std::uint64_t>(status.st_size) : 0};
+}
+
 std::string child_path(std::string_view directory, std::string_view name) {
   return directory == "." ? std::string(name) : fmt::format("{}/{}", directory, name);
 }
@@ -76,11 +77,9 @@ trace::Inode inode_of(const tracer::Handle& file, std::string_view what) {
   } else if (S_ISSOCK(mode)) {
     inode.type = trace::FileType::kSocket;
   } else if (S_ISLNK(mode)) {
-    std::array<char, PATH_MAX> target{};
-    const ssize_t length = ::readlinkat(file.fd.get(), "", target.data(), target.size());
-    if (length < 0) fail_errno("cannot read the link {}", what);
     inode.type = trace::FileType::kSymlink;
-    inode.target.assign(target.data(), static_cast<std::size_t>(length));
+    inode.target = file.target();
+    if (inode.target.empty()) fail_errno("cannot read the link {}", what);
   } else if (!S_ISREG(mode)) {
     fail("{} is a device, which is not modelled. Keep it elsewhere, or --ignore it", what);
   }
@@ -108,10 +107,10 @@ void for_each_difference(int fd, std::uint64_t size, const trace::Tree& tree, tr
   const std::string path = tree.path(inode);
   std::string real;
   std::string expected;
-  for (const Range range : worth_comparing(fd, size, tree.node(inode))) {
-    for (std::uint64_t at = range.begin; at < range.end; at += kPiece) {
+  for (const auto& range : worth_comparing(fd, size, tree.node(inode))) {
+    for (std::uint64_t at = range.lower(); at < range.upper(); at += kPiece) {
       throw_if_interrupted();
-      real.resize(std::min(kPiece, range.end - at));
+      real.resize(std::min(kPiece, range.upper() - at));
       real.resize(read_at(fd, at, real, path));
       expected.resize(real.size());
       tree.read(inode, at, expected);

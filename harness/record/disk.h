@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "walcrash/trace/tree.h"
+#include "walcrash/trace/injector.h"
 #include "walcrash/tracer/resolve.h"
 
 namespace walcrash::record {
@@ -16,6 +16,8 @@ namespace walcrash::record {
 Fd open_for_reading(const tracer::Handle& file);
 struct stat status_now(const tracer::Handle& file);
 trace::Permissions permissions_of(const struct stat& status);
+// For a call that writes or allocates `range`. `status` is the file's, before that.
+trace::Claim claim_of(trace::InodeId inode, const struct stat& status, trace::Range range);
 
 // "a" and "b" give "a/b"; "." and "b" give "b".
 std::string child_path(std::string_view directory, std::string_view name);

@@ -37,36 +37,31 @@ bool can_write_back(const tracer::Tracee& tracee, const tracer::Mapping& mapping
 
 }  // namespace
 
-trace::Range whole_pages(const tracer::Invocation& call) {
-  const auto page = static_cast<std::uint64_t>(::getpagesize());
-  return {call[tracer::Arg::kAddress],
-          (call[tracer::Arg::kAddress] + call[tracer::Arg::kLength] + page - 1) / page * page};
-}
-
 void Mappings::add(const tracer::Tracee& tracee, std::uint64_t address, const tracer::Handle& file,
-                   const Origin& origin) {
+                   const trace::Origin& origin) {
   if (files_.size() >= kMostIdleFiles) sample();
-  const trace::InodeId inode = journal_.find(file).value();
+  const trace::InodeId inode = writer_.find(file).value();
   for (const tracer::Mapping& mapping : shared_within(tracee, {address, address + 1})) {
     if (files_.contains(id_of(mapping))) continue;
     Fd reader = open_for_reading(file);
-    if (!reader) fail_errno("cannot read {}, which is mapped", journal_.tree().path(inode));
+    if (!reader) fail_errno("cannot read {}, which is mapped", writer_.tree().path(inode));
     files_.emplace(id_of(mapping), File{inode, std::move(reader)});
   }
   watch(tracee, {address, address + 1}, origin);
 }
 
-void Mappings::watch(const tracer::Tracee& tracee, trace::Range addresses, const Origin& origin) {
+void Mappings::watch(const tracer::Tracee& tracee, trace::Range addresses,
+                     const trace::Origin& origin) {
   for (const tracer::Mapping& mapping : shared_within(tracee, addresses)) {
     const auto found = files_.find(id_of(mapping));
     if (found == files_.end() || !mapping.writable) continue;
-    found->second.writer =
-        Origin{journal_.trace().names.intern("mmap"), origin.process, origin.site};
+    found->second.origin =
+        trace::Origin{writer_.trace().names.intern("mmap"), origin.process, origin.site};
     if (noted_.size() >= kMostNotes || !noted_.insert(found->second.inode).second) continue;
-    journal_.trace().recording.limits.push_back(fmt::format(
+    writer_.trace().recording.limits.push_back(fmt::format(
         "{} had a writable shared mapping (mmap), whose stores can only be sampled; --ignore it if "
         "recovery does not need it.",
-        journal_.tree().path(found->second.inode)));
+        writer_.tree().path(found->second.inode)));
   }
 }
 
@@ -85,12 +80,12 @@ std::vector<Mappings::Part> Mappings::parts(const tracer::Tracee& tracee,
 }
 
 void Mappings::sample() {
-  const auto is_written = [](const auto& entry) { return entry.second.writer.has_value(); };
+  const auto is_written = [](const auto& entry) { return entry.second.origin.has_value(); };
   if (files_.size() < kMostIdleFiles && std::ranges::none_of(files_, is_written)) return;
   // In this order, so that no store falls between the last sample and the end of a mapping.
   const std::set<tracer::FileId> ended = no_longer_mapped();
   for (const auto& [id, file] : files_) {
-    if (file.writer) journal_.catch_up(*file.writer, file.inode, file.reader.get());
+    if (file.origin) writer_.catch_up(*file.origin, file.inode, file.reader.get());
   }
   for (const tracer::FileId id : ended) files_.erase(id);
 }
@@ -98,7 +93,7 @@ void Mappings::sample() {
 void Mappings::sample_if_cheap() {
   std::uint64_t bytes = 0;
   for (const auto& [id, file] : files_) {
-    if (file.writer) bytes += journal_.tree().node(file.inode).size;
+    if (file.origin) bytes += writer_.tree().node(file.inode).size;
   }
   if (bytes > 0 && bytes <= kCheapBytes) sample();
 }

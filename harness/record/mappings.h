@@ -6,13 +6,10 @@
 #include <set>
 #include <vector>
 
-#include "walcrash/record/journal.h"
+#include "walcrash/record/trace_writer.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
-
-// The addresses that a call on memory affects.
-trace::Range whole_pages(const tracer::Invocation& call);
 
 class Mappings {
  public:
@@ -21,15 +18,15 @@ class Mappings {
     trace::Range range;  // of the file
   };
 
-  Mappings(Journal& journal, const tracer::Tracer& tracer) : journal_(journal), tracer_(tracer) {}
+  Mappings(TraceWriter& writer, const tracer::Tracer& tracer) : writer_(writer), tracer_(tracer) {}
 
   bool empty() const { return files_.empty(); }
 
   // The tracee has just mapped, at `address`, a file that it has open for writing.
   void add(const tracer::Tracee& tracee, std::uint64_t address, const tracer::Handle& file,
-           const Origin& origin);
+           const trace::Origin& origin);
   // Starts to sample the files that these addresses can now change, and notes the limit.
-  void watch(const tracer::Tracee& tracee, trace::Range addresses, const Origin& origin);
+  void watch(const tracer::Tracee& tracee, trace::Range addresses, const trace::Origin& origin);
   // What these addresses show of the files, where an msync would write it back.
   std::vector<Part> parts(const tracer::Tracee& tracee, trace::Range addresses) const;
 
@@ -42,12 +39,12 @@ class Mappings {
   struct File {
     trace::InodeId inode{};
     Fd reader;
-    std::optional<Origin> writer;  // once a mapping is writable
+    std::optional<trace::Origin> origin;  // once a mapping is writable
   };
 
   std::set<tracer::FileId> no_longer_mapped() const;
 
-  Journal& journal_;
+  TraceWriter& writer_;
   const tracer::Tracer& tracer_;
   std::map<tracer::FileId, File> files_;  // by the numbers that /proc/PID/maps shows
   std::set<trace::InodeId> noted_;

@@ -15,7 +15,7 @@ constexpr int kPipeSize = 1 << 20;
 
 }  // namespace
 
-Output::Output(trace::Trace& trace) : marks_(trace) {
+Output::Output(trace::Builder& builder) : builder_(builder) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
   read_end_ = Fd(ends[0]);
@@ -38,12 +38,7 @@ void Output::drain() {
     if (count <= 0) fail_errno("cannot read the workload's output");
     done += static_cast<std::size_t>(count);
   }
-  marks_.print(buffer_, {{}, writer_.call, writer_.process, writer_.site});
-}
-
-void Output::finish() {
-  drain();
-  marks_.finish();
+  builder_.print(printer_, buffer_);
 }
 
 }  // namespace walcrash::record

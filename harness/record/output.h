@@ -3,8 +3,7 @@
 
 #include <string>
 
-#include "walcrash/record/journal.h"
-#include "walcrash/trace/marks.h"
+#include "walcrash/record/trace_writer.h"
 
 namespace walcrash::record {
 
@@ -12,24 +11,23 @@ namespace walcrash::record {
 // before it logs anything else, which puts each mark ahead of all that came after it.
 class Output {
  public:
-  explicit Output(trace::Trace& trace);
+  explicit Output(trace::Builder& builder);
 
   // For the workload. We keep it open too, so the pipe has no end to wait for.
   int write_end() const { return write_end_.get(); }
   bool is(const tracer::Handle& file) const { return file && file.id() == id_; }
 
   // Who is about to write to it.
-  void expect(const Origin& origin) { writer_ = origin; }
+  void expect(const trace::Origin& origin) { printer_ = origin; }
   void drain();
-  void finish();
 
  private:
-  trace::MarkWriter marks_;
+  trace::Builder& builder_;
   Fd read_end_;
   Fd write_end_;
   tracer::FileId id_;
   std::string buffer_;
-  Origin writer_;
+  trace::Origin printer_;
 };
 
 }  // namespace walcrash::record

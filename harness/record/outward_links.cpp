@@ -39,11 +39,6 @@ bool has_changed(const fs::path& target, timespec since) {
   return false;
 }
 
-bool one_holds_the_other(const fs::path& a, const fs::path& b) {
-  const auto [rest_of_a, rest_of_b] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
-  return rest_of_a == a.end() || rest_of_b == b.end();
-}
-
 }  // namespace
 
 OutwardLinks::OutwardLinks(const trace::Trace& start) {
@@ -55,19 +50,13 @@ OutwardLinks::OutwardLinks(const trace::Trace& start) {
   std::this_thread::sleep_for(std::chrono::nanoseconds(2 * tick.tv_nsec));
 }
 
-void OutwardLinks::report(Journal& journal) const {
-  trace::Trace& trace = journal.trace();
-  const fs::path directory = trace.recording.directory;
-  for (std::size_t i = 0; i < trace.inodes.size(); ++i) {
-    const auto inode = id_at<trace::InodeId>(i);
-    if (!is_symlink(trace.inodes[inode])) continue;
-    const std::string path = journal.tree().path(inode);
+void OutwardLinks::report(TraceWriter& writer) const {
+  const auto locate = [](const std::string& folder, const std::string& target) {
     boost::system::error_code error;
-    const fs::path real =
-        fs::canonical(trace.inodes[inode].target, (directory / path).parent_path(), error);
-    if (error || journal.ignores(path) || one_holds_the_other(real, directory)) continue;
-    if (has_changed(real, start_)) trace.recording.note_changed_outside(path, real.string());
-  }
+    return fs::canonical(target, folder, error).string();
+  };
+  trace::note_outward_links(writer, locate,
+                            [&](const std::string& path) { return has_changed(path, start_); });
 }
 
 }  // namespace walcrash::record

@@ -1,10 +1,9 @@
-// Symlinks that lead out of the directory under test, as pg_wal often does. What a workload changes
-// through one is not recorded, and a checker that follows it would find the run's final contents.
+// Tells by their times whether the targets of outward symlinks changed during the run.
 #pragma once
 
 #include <ctime>
 
-#include "walcrash/record/journal.h"
+#include "walcrash/record/trace_writer.h"
 
 namespace walcrash::record {
 
@@ -14,7 +13,7 @@ class OutwardLinks {
   explicit OutwardLinks(const trace::Trace& start);
 
   // Lists the targets that have changed since in Recording::changed_outside, with a warning each.
-  void report(Journal& journal) const;
+  void report(TraceWriter& writer) const;
 
  private:
   timespec start_{};

@@ -6,7 +6,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/record/disk.h"
-#include "walcrash/record/journal.h"
+#include "walcrash/record/trace_writer.h"
 
 namespace walcrash::record {
 namespace {
@@ -23,12 +23,12 @@ using trace::InodeId;
 
 class Comparison {
  public:
-  explicit Comparison(Journal& journal) : journal_(journal), tree_(journal.tree()) {}
+  explicit Comparison(TraceWriter& writer) : writer_(writer), tree_(writer.tree()) {}
 
   void compare(InodeId inode, const tracer::Handle& file, const std::string& path) {
-    if (journal_.find(file) != inode) mismatch(path, "is another file");
+    if (writer_.find(file) != inode) mismatch(path, "is another file");
     const trace::Inode real = inode_of(file, path);
-    const trace::Inode& start = journal_.trace().inodes[inode];
+    const trace::Inode& start = writer_.trace().inodes[inode];
     if (real.type != start.type || real.target != start.target) mismatch(path, "is another file");
     if (real.permissions != tree_.node(inode).permissions) {
       mismatch(path, "has another mode or owner");
@@ -43,7 +43,7 @@ class Comparison {
     Fd fd = open_for_reading(file);
     if (!fd && errno != EACCES) fail_errno("self-check: cannot read {}", path);
     if (!fd) {
-      journal_.trace().recording.warnings.push_back(
+      writer_.trace().recording.warnings.push_back(
           fmt::format("The self-check could not compare {}, which is not readable.", path));
     }
     return fd;
@@ -51,17 +51,17 @@ class Comparison {
 
   void compare_entries(InodeId inode, const tracer::Handle& directory, const std::string& path) {
     if (!open_or_warn(directory, path)) return;
-    const trace::Names& names = journal_.trace().names;
+    const trace::Names& names = writer_.trace().names;
     const std::vector<std::string> real = list_directory(AT_FDCWD, directory.link(), path);
     for (const auto& [name, child] : tree_.node(inode).entries) {
       const std::string below = child_path(path, names[name]);
-      if (!std::ranges::binary_search(real, names[name]) && !journal_.ignores(below)) {
+      if (!std::ranges::binary_search(real, names[name]) && !writer_.ignores(below)) {
         mismatch(below, "is missing");
       }
     }
     for (const std::string& name : real) {
       const std::string below = child_path(path, name);
-      if (journal_.ignores(below)) continue;
+      if (writer_.ignores(below)) continue;
       const std::optional<trace::NameId> known = names.find(name);
       const std::optional<InodeId> child = known ? tree_.lookup({inode, *known}) : std::nullopt;
       if (!child) mismatch(below, "was made by no recorded call");
@@ -84,17 +84,17 @@ class Comparison {
     });
   }
 
-  Journal& journal_;
+  TraceWriter& writer_;
   const trace::Tree& tree_;
 };
 
 }  // namespace
 
-void self_check(Journal& journal) {
+void self_check(TraceWriter& writer) {
   const tracer::Handle root =
-      tracer::Handle::open(AT_FDCWD, journal.trace().recording.directory, true);
-  if (!root) mismatch(journal.trace().recording.directory, "is missing");
-  Comparison(journal).compare(trace::Roots::kFirst, root, ".");
+      tracer::Handle::open(AT_FDCWD, writer.trace().recording.directory, true);
+  if (!root) mismatch(writer.trace().recording.directory, "is missing");
+  Comparison(writer).compare(trace::Roots::kFirst, root, ".");
 }
 
 }  // namespace walcrash::record

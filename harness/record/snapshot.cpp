@@ -3,17 +3,15 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 
-#include <climits>
+#include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
-#include "walcrash/base/text.h"
 #include "walcrash/record/disk.h"
 #include "walcrash/record/record.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::record {
 namespace {
@@ -39,7 +37,7 @@ class Scanner {
       const std::string below = child_path(path, name);
       const tracer::Handle file = tracer::Handle::open(directory.fd.get(), name, false);
       if (!file) fail_errno("cannot examine {}", shown(below));
-      const bool skipped = ignored || matches_any(trace_.recording.ignored, below);
+      const bool skipped = ignored || trace::ignores(trace_.recording, below);
       if (skipped && (S_ISCHR(file.status.st_mode) || S_ISBLK(file.status.st_mode))) continue;
       if (!skipped && is_mount_point(file)) {
         fail(
@@ -98,14 +96,13 @@ class Scanner {
 }  // namespace
 
 Snapshot take_snapshot(const std::string& directory, std::span<const std::string> ignore) {
-  std::array<char, PATH_MAX> absolute{};
-  Snapshot out;
-  if (::realpath(directory.c_str(), absolute.data()) != nullptr) {
-    out.root = tracer::Handle::open(AT_FDCWD, absolute.data(), true);
-  }
+  boost::system::error_code error;
+  const std::string absolute = boost::filesystem::canonical(directory, error).string();
+  if (error) fail("cannot use the directory {}: {}", directory, error.message());
+  Snapshot out{.root = tracer::Handle::open(AT_FDCWD, absolute, true)};
   if (!out.root) fail_errno("cannot use the directory {}", directory);
   if (!S_ISDIR(out.root.status.st_mode)) fail("{} is not a directory", directory);
-  out.trace.recording.directory = absolute.data();
+  out.trace.recording.directory = absolute;
   out.trace.recording.ignored.assign(ignore.begin(), ignore.end());
   out.trace.inodes[trace::Roots::kFirst] = inode_of(out.root, directory);
   out.followed.emplace(out.root.id(), trace::Roots::kFirst);
@@ -114,7 +111,7 @@ Snapshot take_snapshot(const std::string& directory, std::span<const std::string
 }
 
 bool matches_any(std::span<const std::string> globs, const std::string& path) {
-  return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, path); });
+  return trace::ignores({.ignored = {globs.begin(), globs.end()}}, path);
 }
 
 trace::Trace snapshot(const std::string& directory) {

@@ -18,7 +18,6 @@ struct Snapshot {
 
 Snapshot take_snapshot(const std::string& directory, std::span<const std::string> ignore);
 
-// Whether a glob matches this very path. All that lies below such a path is ignored too.
 bool matches_any(std::span<const std::string> globs, const std::string& path);
 
 }  // namespace walcrash::record

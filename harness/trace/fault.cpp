@@ -1,4 +1,3 @@
-// The options that ask for faults, to and from text.
 #include "walcrash/trace/fault.h"
 
 #include <algorithm>
@@ -61,22 +60,6 @@ Family parse_family(std::string_view word) {
        fmt::join(families, ", "));
 }
 
-std::string errno_name(std::uint64_t error) {
-  const char* name = ::strerrorname_np(static_cast<int>(error));
-  return name != nullptr ? name : std::to_string(error);
-}
-
-std::optional<std::uint64_t> parse_errno(std::string_view word) {
-  std::string name(word);
-  for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (name == "ENOTSUP") return EOPNOTSUPP;
-  if (name == "EWOULDBLOCK") return EAGAIN;
-  for (std::uint64_t error = 1; error <= kMaxErrno; ++error) {
-    if (name == errno_name(error) || parse_count(name) == error) return error;
-  }
-  return std::nullopt;
-}
-
 std::optional<std::uint64_t> parse_amount(Fault::Kind kind, std::string_view word) {
   return kind == Fault::Kind::kFail ? parse_errno(word) : parse_count(word);
 }
@@ -133,6 +116,22 @@ std::string_view family_name(Family family) {
   return calls.substr(0, calls.find(' '));
 }
 
+std::string errno_name(std::uint64_t error) {
+  const char* name = ::strerrorname_np(static_cast<int>(error));
+  return name != nullptr ? name : std::to_string(error);
+}
+
+std::optional<std::uint64_t> parse_errno(std::string_view word) {
+  std::string name(word);
+  for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (name == "ENOTSUP") return EOPNOTSUPP;
+  if (name == "EWOULDBLOCK") return EAGAIN;
+  for (std::uint64_t error = 1; error <= kMaxErrno; ++error) {
+    if (name == errno_name(error) || parse_count(name) == error) return error;
+  }
+  return std::nullopt;
+}
+
 Fault parse_fault(Fault::Kind kind, std::string_view text) {
   try {
     return parse_fields(kind, split(text, ':'));
@@ -155,6 +154,13 @@ std::string option_text(const Fault& fault) {
     value += ":" + std::to_string(fault.nth);
   }
   return fmt::format("{} {}", syntax_of(fault.kind).option, shell_quote(value));
+}
+
+bool matches(const Fault& fault, const Attempt& attempt) {
+  return fault.family == attempt.family && (fault.site == 0 || fault.site == attempt.site) &&
+         std::ranges::any_of(attempt.paths, [&](const std::string& path) {
+           return glob_matches(fault.glob, path);
+         });
 }
 
 std::vector<std::string> option_texts(const FaultPlan& plan) {

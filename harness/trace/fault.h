@@ -39,6 +39,10 @@ struct Fault {
   bool required = true;      // that it never fires is an error
 };
 
+// As in "EIO", or else the number.
+std::string errno_name(std::uint64_t error);
+std::optional<std::uint64_t> parse_errno(std::string_view word);
+
 // Parses the value of --fail, --short, --kill or --delay.
 Fault parse_fault(Fault::Kind kind, std::string_view text);
 // As in "--fail fsync:log:EIO:2".
@@ -61,37 +65,8 @@ struct Attempt {
   std::uint64_t bytes = 0;  // what a write asks for
 };
 
-// Follows a plan through one run.
-class Injector {
- public:
-  explicit Injector(FaultPlan plan);
-
-  bool idle() const { return plan_.faults.empty() && !plan_.disk_full; }
-
-  // Counts the attempt against each fault, and returns those that hit it. A short write hits the
-  // first call, from its NTH match on, that asks for more than it allows.
-  std::vector<Fault> hits(const Attempt& attempt);
-
-  // Takes up to `blocks` blocks of 4096 bytes from the free space, and returns how many it got.
-  // With `whole`, it takes all or none. Freed blocks do not come back.
-  std::uint64_t allocate(std::uint64_t blocks, bool whole);
-
-  // Whether a call has failed, been cut short or been killed.
-  bool disturbed() const;
-  // Throws an Error that names a fault that never fired.
-  void require_all_fired() const;
-
- private:
-  struct Progress {
-    std::uint64_t matches = 0;
-    bool fired = false;
-  };
-
-  FaultPlan plan_;
-  std::vector<Progress> progress_;  // by fault
-  std::uint64_t allocated_ = 0;
-  bool filled_ = false;
-};
+// Whether the call counts towards the fault's NTH.
+bool matches(const Fault& fault, const Attempt& attempt);
 
 // The single faults that --faults each tries: for each distinct call site among `attempts`, each
 // fault that its call could meet.

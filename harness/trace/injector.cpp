@@ -1,75 +1,67 @@
-// Which calls the faults hit.
+#include "walcrash/trace/injector.h"
+
 #include <algorithm>
 #include <map>
-#include <set>
+
+#include <boost/icl/interval_set.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
-#include "walcrash/trace/fault.h"
 
 namespace walcrash::trace {
 namespace {
 
-constexpr std::uint64_t kBlockSize = 4096;
-// One site serves many files in a shell or an interpreter. Random names must not multiply the runs.
-constexpr std::size_t kPatternsPerSite = 8;
+constexpr std::uint64_t kBlock = 4096;
 
-bool matches(const Fault& fault, const Attempt& attempt) {
-  return fault.family == attempt.family && (fault.site == 0 || fault.site == attempt.site) &&
-         std::ranges::any_of(attempt.paths, [&](const std::string& path) {
-           return glob_matches(fault.glob, path);
-         });
+using Blocks = boost::icl::interval_set<std::uint64_t, std::less,
+                                        boost::icl::right_open_interval<std::uint64_t>>;
+
+Blocks::interval_type blocks_around(Range bytes) {
+  return {bytes.begin / kBlock, (bytes.end + kBlock - 1) / kBlock};
 }
-
-std::vector<int> errors_of(Family family) {
-  switch (family) {
-    case Family::kWrite: return {ENOSPC, EIO};
-    case Family::kFsync:
-    case Family::kUnlink:
-    case Family::kTruncate:
-    case Family::kChmod: return {EIO};
-    default: return {ENOSPC};
-  }
-}
-
-// Aims `fault` at the last of `attempts`. It goes by the site where that is known, since the next
-// run may choose other names.
-Fault aimed(Fault fault, std::span<const Attempt> attempts) {
-  const Attempt& target = attempts.back();
-  const auto count_matches = [&] {
-    return static_cast<std::uint64_t>(std::ranges::count_if(
-        attempts, [&](const Attempt& attempt) { return matches(fault, attempt); }));
-  };
-  fault.family = target.family;
-  fault.glob = literal_glob(target.paths.back());
-  fault.nth = count_matches();
-  if (target.site == 0) return fault;
-  fault.shown = option_text(fault);
-  fault.glob = "*";
-  fault.site = target.site;
-  fault.nth = count_matches();
-  return fault;
-}
-
-// Picks the first call of each site on each pattern of names.
-class Firsts {
- public:
-  bool take(const Attempt& attempt) {
-    std::set<std::string>& seen = patterns_[{attempt.site, attempt.family}];
-    return (attempt.site == 0 || seen.size() < kPatternsPerSite) &&
-           seen.insert(mask_numbers(attempt.paths.back())).second;
-  }
-
- private:
-  std::map<std::pair<std::uint64_t, Family>, std::set<std::string>> patterns_;
-};
 
 }  // namespace
 
-Injector::Injector(FaultPlan plan) : plan_(std::move(plan)), progress_(plan_.faults.size()) {}
+// Only files' data takes space.
+struct Injector::Disk {
+  // Allocates in order, and returns how many of the claim's bytes have room.
+  std::uint64_t take(const Claim& claim, bool whole, const Tree& tree) {
+    const auto [file, added] = files.try_emplace(claim.inode);
+    Blocks& owned = file->second;
+    if (added) {
+      owned += blocks_around({0, claim.allocated});
+      for (const auto& [offset, data] : tree.node(claim.inode).extents) {
+        owned += blocks_around({offset, offset + data.size});
+      }
+    }
+    Blocks wanted(blocks_around(claim.range));
+    for (auto [run, end] = owned.equal_range(blocks_around(claim.range)); run != end; ++run)
+      wanted -= *run;
+    filled |= boost::icl::length(wanted) > size - used;
+    if (whole && boost::icl::length(wanted) > size - used) return 0;
+    for (const auto& gap : wanted) {
+      const std::uint64_t end = std::min(gap.upper(), gap.lower() + size - used);
+      owned += Blocks::interval_type(gap.lower(), end);
+      used += end - gap.lower();
+      if (end < gap.upper()) return claim.range.within({0, end * kBlock}).size();
+    }
+    return claim.range.size();
+  }
 
-std::vector<Fault> Injector::hits(const Attempt& attempt) {
-  std::vector<Fault> found;
+  std::uint64_t size = 0;  // in blocks
+  std::uint64_t used = 0;
+  bool filled = false;
+  std::map<InodeId, Blocks> files;
+};
+
+Injector::Injector(FaultPlan plan) : plan_(std::move(plan)), progress_(plan_.faults.size()) {
+  if (plan_.disk_full) disk_ = std::make_unique<Disk>(Disk{*plan_.disk_full / kBlock});
+}
+
+Injector::~Injector() = default;
+
+Permit Injector::decide(const Attempt& attempt) {
+  Permit permit;
   for (std::size_t i = 0; i < plan_.faults.size(); ++i) {
     const Fault& fault = plan_.faults[i];
     Progress& progress = progress_[i];
@@ -78,27 +70,54 @@ std::vector<Fault> Injector::hits(const Attempt& attempt) {
     if (fault.nth != 0 && (progress.fired || progress.matches < fault.nth)) continue;
     if (fault.kind == Fault::Kind::kShort && attempt.bytes <= fault.amount) continue;
     progress.fired = true;
-    found.push_back(fault);
+    switch (fault.kind) {
+      case Fault::Kind::kFail:
+        if (permit.error == 0) permit.error = static_cast<int>(fault.amount);
+        break;
+      case Fault::Kind::kShort: permit.bytes = std::min(permit.bytes, fault.amount); break;
+      case Fault::Kind::kKill: permit.kill = true; break;
+      case Fault::Kind::kDelay:
+        permit.delay = std::max(permit.delay.value_or(0), fault.amount);
+        break;
+    }
   }
-  return found;
+  return permit;
 }
 
-std::uint64_t Injector::allocate(std::uint64_t blocks, bool whole) {
-  if (!plan_.disk_full) return blocks;
-  std::uint64_t granted = std::min(blocks, (*plan_.disk_full / kBlockSize) - allocated_);
-  if (granted < blocks) {
-    filled_ = true;
-    if (whole) granted = 0;
+Permit Injector::apply(Permit permit, const Attempt& attempt, std::optional<Claim> claim,
+                       Builder& builder, const Origin& origin) {
+  permit.bytes = std::min(permit.bytes, attempt.bytes);
+  const bool writes = attempt.family == Family::kWrite;
+  if (claim && writes) claim->range.end = claim->range.begin + permit.bytes;
+  if (disk_ && claim && !claim->range.empty() && !permit.kill && permit.error == 0) {
+    const std::uint64_t room = disk_->take(*claim, !writes, builder.tree());
+    permit.bytes = std::min(permit.bytes, room);
+    if (room == 0) permit.error = ENOSPC;
   }
-  allocated_ += granted;
-  return granted;
+  std::string outcome;
+  if (permit.kill) {
+    outcome = "was not reached: the process was killed";
+  } else if (permit.error != 0) {
+    outcome = "failed with " + errno_name(permit.error);
+  } else if (permit.bytes < attempt.bytes) {
+    outcome =
+        fmt::format("was cut short to {} of {}", permit.bytes, counted(attempt.bytes, "byte"));
+  }
+  if (!outcome.empty()) note_fault(builder, origin, attempt, outcome);
+  return permit;
+}
+
+void Injector::release(InodeId inode, Range range) {
+  if (!disk_ || !disk_->files.contains(inode)) return;
+  disk_->files[inode] -=
+      Blocks::interval_type((range.begin + kBlock - 1) / kBlock, range.end / kBlock);
 }
 
 bool Injector::disturbed() const {
   for (std::size_t i = 0; i < plan_.faults.size(); ++i) {
     if (progress_[i].fired && plan_.faults[i].kind != Fault::Kind::kDelay) return true;
   }
-  return filled_;
+  return disk_ && disk_->filled;
 }
 
 void Injector::require_all_fired() const {
@@ -116,40 +135,19 @@ void Injector::require_all_fired() const {
     if (count < fault.nth) fail("{}: only {} matched; lower NTH", start, counted(count, "call"));
     fail("{}: no such call asked for more than {}", start, counted(fault.amount, "byte"));
   }
-  if (plan_.disk_full && plan_.disk_must_fill && !filled_) {
+  if (disk_ && plan_.disk_must_fill && !disk_->filled) {
     fail("--disk-full {} never fired: the workload allocated only {}; give a smaller number",
-         *plan_.disk_full, counted(allocated_ * kBlockSize, "byte"));
+         *plan_.disk_full, counted(disk_->used * kBlock, "byte"));
   }
 }
 
-std::vector<Fault> each_fault(const std::vector<Attempt>& attempts) {
-  std::vector<Fault> faults;
-  // A site's short write is apart from its errors: its first call may ask for a single byte.
-  Firsts to_fail;
-  Firsts to_shorten;
-  for (std::size_t i = 0; i < attempts.size(); ++i) {
-    const Attempt& attempt = attempts[i];
-    if (attempt.paths.empty()) continue;
-    const auto so_far = std::span(attempts).first(i + 1);
-    if (to_fail.take(attempt)) {
-      for (const int error : errors_of(attempt.family)) {
-        faults.push_back(aimed({.amount = static_cast<std::uint64_t>(error)}, so_far));
-      }
-    }
-    if (attempt.family == Family::kWrite && attempt.bytes > 1 && to_shorten.take(attempt)) {
-      faults.push_back(aimed({.kind = Fault::Kind::kShort, .amount = attempt.bytes / 2}, so_far));
-    }
-  }
-  return faults;
-}
-
-std::size_t calls_passed_over(const std::vector<Attempt>& attempts) {
-  Firsts firsts;
-  std::size_t count = 0;
-  for (const Attempt& attempt : attempts) {
-    if (!attempt.paths.empty() && !firsts.take(attempt)) ++count;
-  }
-  return count;
+void note_fault(Builder& builder, const Origin& origin, const Attempt& attempt,
+                std::string_view outcome) {
+  Names& names = builder.trace().names;
+  const std::string_view call =
+      origin.call == NameId{} ? family_name(attempt.family) : names[origin.call];
+  builder.add(origin,
+              Injected{names.intern(fmt::format("{} {} {}", call, attempt.paths.back(), outcome))});
 }
 
 }  // namespace walcrash::trace

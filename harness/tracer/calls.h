@@ -1,5 +1,5 @@
 // The one table of the kernel's system calls: what each does to files, and what its arguments are.
-// The recorder and the tracer of checkers both work from it.
+// The recorder, the importer and the tracer of checkers all work from it.
 #pragma once
 
 #include <array>
@@ -60,6 +60,25 @@ enum class Op : std::uint8_t {
   kOpaque,  // mounts, swap, accounting, modules: uses its operands in ways that we cannot follow
 };
 
+// What else a call does. A tracer can ask the kernel for such things, but the reader of a log has
+// to follow them.
+enum class Aside : std::uint8_t {
+  kNone,
+  kDup,
+  kFcntl,
+  kClose,
+  kCloseRange,
+  kSend,  // may pass descriptors on
+  kReceive,
+  kStream,  // like Op::kWrite or Op::kCopy, to a pipe or a socket, which may be standard output
+  kUnmap,
+  kChdir,
+  kUmask,
+  kFork,
+  kUnshare,
+  kUnseen,  // after it, files change without a call, or paths mean something else
+};
+
 // What an argument is.
 enum class Arg : std::uint8_t {
   kOther,
@@ -75,6 +94,7 @@ enum class Arg : std::uint8_t {
   kVector,       // of iovec; kLength counts them
   kLength,       // for truncate, the new size
   kOffset,       // for preadv2 and pwritev2, -1 means the descriptor's position
+  kOffsetHigh,   // its upper half on 32-bit machines; strace does not print it
   kOffsetAt,     // the address of kFd's offset, or null for the descriptor's position
   kNewOffsetAt,  // the same for kNewFd
   kAddress,
@@ -83,6 +103,11 @@ enum class Arg : std::uint8_t {
   kSocketAddress,  // of kLength bytes
   kMessage,        // a msghdr; with kLength, that many mmsghdr
   kStatus,
+  kMode,
+  kUser,
+  kGroup,
+  kAttribute,  // the name of an extended attribute, whose value is kBuffer
+  kWords,      // of a command
 };
 
 struct Call {
@@ -93,6 +118,7 @@ struct Call {
   int aarch64 = kAbsent;
   Op op = Op::kHarmless;
   std::array<Arg, 6> args{};
+  Aside aside = Aside::kNone;
 
   // On the machine that we were built for.
   constexpr int number() const {
@@ -116,6 +142,7 @@ struct Call {
 std::span<const Call> all_calls();
 // Null for a number that the table does not know.
 const Call* find_call(std::uint64_t number);
+const Call* find_call(std::string_view name);
 
 // A call that a tracee is making.
 struct Invocation {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "walcrash/tracer/requests.h"
 #include "walcrash/tracer/resolve.h"
 
 namespace walcrash::tracer {
@@ -50,12 +51,6 @@ std::optional<PathQuery> operand(const Tracee& tracee, const Invocation& call, A
   return query;
 }
 
-// Whether it makes or removes its last component, which even a trailing slash does not follow.
-bool acts_on_entry(Op op) {
-  return op == Op::kMkdir || op == Op::kMknod || op == Op::kSymlink || op == Op::kUnlink ||
-         op == Op::kRmdir || op == Op::kRename;
-}
-
 }  // namespace
 
 int open_flags(const Tracee& tracee, const Invocation& call) {
@@ -65,17 +60,11 @@ int open_flags(const Tracee& tracee, const Invocation& call) {
 
 std::optional<PathQuery> first_operand(const Tracee& tracee, const Invocation& call) {
   if (call.op() == Op::kBind || call.op() == Op::kConnect) return socket_path(tracee, call);
-  const bool follows = call.has(Arg::kPath);
-  auto query = operand(tracee, call, Arg::kFd, follows ? Arg::kPath : Arg::kName);
+  auto query = operand(tracee, call, Arg::kFd, call.has(Arg::kPath) ? Arg::kPath : Arg::kName);
   if (!query) return std::nullopt;
-  query->follow = follows ? (call[Arg::kAtFlags] & AT_SYMLINK_NOFOLLOW) == 0
-                          : (call[Arg::kAtFlags] & AT_SYMLINK_FOLLOW) != 0;
-  if (call.op() == Op::kOpen) {
-    const int flags = open_flags(tracee, call);
-    query->follow = (flags & O_NOFOLLOW) == 0 && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-    query->in_root = (how_to_open(tracee, call).resolve & RESOLVE_IN_ROOT) != 0;
-  }
-  if (query->path.ends_with('/') && !acts_on_entry(call.op())) query->follow = true;
+  const bool opens = call.op() == Op::kOpen;
+  query->follow = follows_link(call, opens ? open_flags(tracee, call) : 0, query->path);
+  query->in_root = opens && (how_to_open(tracee, call).resolve & RESOLVE_IN_ROOT) != 0;
   return query;
 }
 

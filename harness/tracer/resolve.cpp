@@ -6,17 +6,15 @@
 #include <unistd.h>
 
 #include <array>
-#include <vector>
 
 #include <climits>
 
 #include "walcrash/base/error.h"
-#include "walcrash/base/text.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::tracer {
 namespace {
 
-constexpr int kMostLinks = 40;
 constexpr ino_t kProcRoot = 1;
 
 bool is_in_proc(const Handle& file) {
@@ -31,15 +29,11 @@ class Walk {
       : tracee_(tracee), query_(query), on_lookup_(on_lookup) {}
 
   Resolved run() {
-    if (!query_.path.starts_with('/')) at_.file = enter(tracee_.fd_link(query_.start));
-    push(query_.path);
-    while (!ahead_.empty()) {
-      if (!at_.file || !S_ISDIR(at_.file.status.st_mode)) return {};
-      std::string name = std::move(ahead_.back());
-      ahead_.pop_back();
-      step(std::move(name));
-    }
-    return std::move(at_);
+    at_.file = query_.path.starts_with('/') ? root() : enter(tracee_.fd_link(query_.start));
+    const auto next = [&](std::string_view name, bool is_last) {
+      return step(std::string(name), is_last);
+    };
+    return trace::walk_path(query_.path, next) ? std::move(at_) : Resolved{};
   }
 
  private:
@@ -53,60 +47,43 @@ class Walk {
     return enter(query_.in_root ? tracee_.fd_link(query_.start) : tracee_.proc("root"));
   }
 
-  void push(std::string_view path) {
-    if (path.starts_with('/')) at_ = {.file = root()};
-    const std::vector<std::string_view> parts = split(path, '/');
-    for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-      if (!part->empty()) ahead_.emplace_back(*part);
-    }
-  }
-
-  void step(std::string name) {
-    Handle directory = std::move(at_.file);
+  // Returns the target of a link that is to be walked.
+  std::optional<std::string> step(std::string name, bool is_last) {
+    Handle directory = std::exchange(at_, {}).file;
+    if (!directory || !S_ISDIR(directory.status.st_mode)) return std::nullopt;
     if (name == "." || (name == ".." && directory.id() == root().id())) {
-      at_ = {.file = std::move(directory)};
-      return;
+      at_.file = std::move(directory);
+      return std::nullopt;
     }
     if (on_lookup_) on_lookup_(directory, name);
     Handle file = Handle::open(directory.fd.get(), name, false);
-    if (name == "..") {
-      at_ = {.file = std::move(file)};
-    } else if (file && S_ISLNK(file.status.st_mode) && (query_.follow || !ahead_.empty())) {
-      follow(std::move(directory), name, file);
-    } else {
-      at_ = {std::move(file), std::move(directory), std::move(name)};
+    if (file && S_ISLNK(file.status.st_mode) && (query_.follow || !is_last)) {
+      return follow(std::move(directory), name, file);
     }
+    at_ = name == ".." ? Resolved{std::move(file)}
+                       : Resolved{std::move(file), std::move(directory), name};
+    return std::nullopt;
   }
 
-  void follow(Handle directory, const std::string& name, const Handle& link) {
-    at_ = {};
-    if (++links_ > kMostLinks) return;
-    if (is_in_proc(directory)) {
-      // "self" means the reader, and the links of a process lead to files, not to paths.
-      if (directory.status.st_ino != kProcRoot) {
-        at_.file = Handle::open(directory.fd.get(), name, true);
-        return;
-      }
-      if (name == "self" || name == "thread-self") {
-        at_.file =
-            enter(name == "self" ? fmt::format("/proc/{}", tracee_.pid)
-                                 : fmt::format("/proc/{}/task/{}", tracee_.pid, tracee_.tid));
-        return;
-      }
+  std::optional<std::string> follow(Handle directory, const std::string& name, const Handle& link) {
+    const bool in_proc = is_in_proc(directory);
+    // "self" means the reader, and the links of a process lead to files, not to paths.
+    if (in_proc && directory.status.st_ino != kProcRoot) {
+      at_.file = Handle::open(directory.fd.get(), name, true);
+    } else if (in_proc && (name == "self" || name == "thread-self")) {
+      at_.file = enter(name == "self" ? fmt::format("/proc/{}", tracee_.pid)
+                                      : fmt::format("/proc/{}/task/{}", tracee_.pid, tracee_.tid));
+    } else if (std::string target = link.target(); !target.empty()) {
+      at_.file = target.starts_with('/') ? root() : std::move(directory);
+      return target;
     }
-    std::array<char, PATH_MAX> target{};
-    const ssize_t length = ::readlinkat(link.fd.get(), "", target.data(), target.size());
-    if (length <= 0) return;
-    at_.file = std::move(directory);
-    push({target.data(), static_cast<std::size_t>(length)});
+    return std::nullopt;
   }
 
   const Tracee& tracee_;
   const PathQuery& query_;
   const OnLookup& on_lookup_;
   Resolved at_;
-  std::vector<std::string> ahead_;  // the next one is last
-  int links_ = 0;
 };
 
 }  // namespace
@@ -122,6 +99,12 @@ Handle Handle::open(int directory, const std::string& name, bool follow) {
 
 std::string Handle::link() const {
   return fmt::format("/proc/self/fd/{}", fd.get());
+}
+
+std::string Handle::target() const {
+  std::array<char, PATH_MAX> text{};
+  const ssize_t length = ::readlinkat(fd.get(), "", text.data(), text.size());
+  return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
 }
 
 Resolved resolve(const Tracee& tracee, const PathQuery& query, const OnLookup& on_lookup) {

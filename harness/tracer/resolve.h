@@ -36,6 +36,8 @@ struct Handle {
   FileId id() const { return FileId::of(status); }
   // The link in /proc through which it can be opened.
   std::string link() const;
+  // Of a symlink. If it is empty, errno says why.
+  std::string target() const;
 };
 
 struct Resolved {

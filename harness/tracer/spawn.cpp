@@ -29,7 +29,7 @@ constexpr std::string_view kWhatToAllow =
     "--security-opt seccomp=unconfined); on a host set kernel.yama.ptrace_scope to 0 or 1; and do "
     "not run walcrash under strace -f or another walcrash";
 
-enum class Step : std::uint8_t { kNone, kDirectory, kFilter, kExecute };
+enum class Phase : std::uint8_t { kNone, kDirectory, kFilter, kExecute };
 
 // Shared with the child, which runs in our memory until its execve.
 struct Plan {
@@ -41,7 +41,7 @@ struct Plan {
   int go[2] = {};     // a pipe: the parent writes a byte once it traces the child
   bool inherit_descriptors = false;
   sock_fprog filter{};
-  volatile Step failed = Step::kNone;
+  volatile Phase failed = Phase::kNone;
   volatile long error = 0;
 };
 
@@ -51,8 +51,8 @@ WALCRASH_BARE long word(const void* pointer) {
   return reinterpret_cast<long>(pointer);
 }
 
-WALCRASH_BARE int give_up(Plan& plan, Step step, long result) {
-  plan.failed = step;
+WALCRASH_BARE int give_up(Plan& plan, Phase phase, long result) {
+  plan.failed = phase;
   plan.error = -result;
   return 127;
 }
@@ -85,11 +85,11 @@ WALCRASH_BARE int child(void* argument) {
   if (!plan.inherit_descriptors) raw_call(SYS_close_range, 3, ~0U);
   if (plan.directory != nullptr) {
     const long result = raw_call(SYS_chdir, word(plan.directory));
-    if (result < 0) return give_up(plan, Step::kDirectory, result);
+    if (result < 0) return give_up(plan, Phase::kDirectory, result);
   }
   reset_signals();
   if (const long result = install(plan.filter); result < 0) {
-    return give_up(plan, Step::kFilter, result);
+    return give_up(plan, Phase::kFilter, result);
   }
   long result =
       raw_call(SYS_execve, word(plan.program), word(plan.arguments + 1), word(plan.environment));
@@ -98,7 +98,7 @@ WALCRASH_BARE int child(void* argument) {
     result =
         raw_call(SYS_execve, word(plan.arguments[0]), word(plan.arguments), word(plan.environment));
   }
-  return give_up(plan, Step::kExecute, result);
+  return give_up(plan, Phase::kExecute, result);
 }
 
 // A copy that the child's dup3 of another descriptor cannot close.
@@ -139,9 +139,9 @@ bool run_to_exec(pid_t pid) {
 
 [[noreturn]] void explain(const Plan& plan, const std::string& name) {
   const std::string why = errno_text(static_cast<int>(plan.error));
-  if (plan.failed == Step::kDirectory) fail("cannot run {} in {}: {}", name, plan.directory, why);
-  if (plan.failed == Step::kFilter) fail("cannot filter calls: {}. {}", why, kWhatToAllow);
-  fail("cannot run {}: {}", name, plan.failed == Step::kExecute ? why : "it was killed");
+  if (plan.failed == Phase::kDirectory) fail("cannot run {} in {}: {}", name, plan.directory, why);
+  if (plan.failed == Phase::kFilter) fail("cannot filter calls: {}. {}", why, kWhatToAllow);
+  fail("cannot run {}: {}", name, plan.failed == Phase::kExecute ? why : "it was killed");
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ TEST_CASE_METHOD(RealStrace, "a real log that leaves something open is refused")
       {"strace -y -xx -s 65536 -o log", "echo a > d/f", "strace -f"},
       {full, "echo a > d/f; exit 3", "did not succeed"},
       {full, "echo a > d/f; kill -9 $$", "did not succeed"},
-      {full, "echo a > outside; mv outside d/f", "edge of the directory"},
+      {full, "echo a > outside; mv outside d/f", "boundary of the directory"},
       {full, "cp script d/f", "walcrash record"},
       {full, "cat d/f; mv d e", "moves the directory under test"},
       {full, "mkdir in/x; echo a > in/y", "earlier change"},

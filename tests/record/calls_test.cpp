@@ -123,7 +123,7 @@ const std::vector<Case> kCases{
 
 // After any mark, the directory must be as the workload left it.
 int verdict(const std::string& arguments) {
-  return Stage()
+  return Workload()
       .sh(fmt::format(R"sh(
         export SHOW='stat -c "%N %F %a %u" * n/* 2>&1; cksum $(find f g n -type f 2>&1) 2>&1'
         walcrash record --dir d -o trace -- calls {} || exit
@@ -139,7 +139,8 @@ int verdict(const std::string& arguments) {
 TEST_CASE("each kind of call gives its events") {
   for (const Case& each : kCases) {
     INFO(each.form);
-    if (each.ordinary || supported(each.form)) CHECK(Stage().events_of(each.form) == each.events);
+    if (each.ordinary || supported(each.form))
+      CHECK(Workload().events_of(each.form) == each.events);
   }
 }
 

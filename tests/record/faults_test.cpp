@@ -6,7 +6,7 @@ namespace {
 
 using Kind = trace::Fault::Kind;
 
-struct Faulty : Stage {
+struct Faulty : Workload {
   Faulty(Kind kind, std::string_view fault) {
     options.faults.faults = {trace::parse_fault(kind, fault)};
   }
@@ -31,10 +31,10 @@ TEST_CASE("each family of calls can fail, and then changes nothing") {
       {"chmod:f", "fchmod"},
   }));
   INFO(fault);
-  Faulty stage(Kind::kFail, fault + ":ENOSPC");
-  CHECK_THAT(stage.events_of(form), Has("failed with ENOSPC"));
-  CHECK(stage.recorded.trace.events.size() == 1);
-  CHECK(stage.recorded.stopped_by_fault);
+  Faulty workload(Kind::kFail, fault + ":ENOSPC");
+  CHECK_THAT(workload.events_of(form), Has("failed with ENOSPC"));
+  CHECK(workload.recorded.trace.events.size() == 1);
+  CHECK(workload.recorded.stopped_by_fault);
 }
 
 TEST_CASE("a failed sync is an event, but an interrupted one is not") {
@@ -55,16 +55,16 @@ TEST_CASE("a short write really writes that much") {
       {"splice", "ned data"},
   }));
   INFO(form);
-  Faulty stage(Kind::kShort, "write:f:2");
-  CHECK_THAT(stage.events_of(form), Has("was cut short to 2 of") && Has("write f (2 bytes at"));
-  CHECK(stage.read("d/f") == content);
-  CHECK_FALSE(stage.recorded.stopped_by_fault);
+  Faulty workload(Kind::kShort, "write:f:2");
+  CHECK_THAT(workload.events_of(form), Has("was cut short to 2 of") && Has("write f (2 bytes at"));
+  CHECK(workload.read("d/f") == content);
+  CHECK_FALSE(workload.recorded.stopped_by_fault);
 }
 
 TEST_CASE("a full disk gives a short count, then ENOSPC, and still takes overwrites") {
-  Stage stage;
-  stage.options.faults.disk_full = 3 * 4096;
-  const trace::Trace trace = stage.record("calls fill-disk");
+  Workload workload;
+  workload.options.faults.disk_full = 3 * 4096;
+  const trace::Trace trace = workload.record("calls fill-disk");
   std::string results;
   for (const trace::Event& event : trace.events) {
     const auto* mark = std::get_if<trace::Mark>(&event.action);
@@ -74,10 +74,10 @@ TEST_CASE("a full disk gives a short count, then ENOSPC, and still takes overwri
 }
 
 TEST_CASE("preallocated space needs no room") {
-  Stage stage;
-  stage.must("fallocate -l 16384 d/room");
-  stage.options.faults.disk_full = 0;
-  CHECK(stage.events("dd if=source of=d/room bs=4096 seek=2 conv=notrunc; cat source >d/n") ==
+  Workload workload;
+  workload.must("fallocate -l 16384 d/room");
+  workload.options.faults.disk_full = 0;
+  CHECK(workload.events("dd if=source of=d/room bs=4096 seek=2 conv=notrunc; cat source >d/n") ==
         "write room (6 bytes at 8192); create n; injected: copy_file_range n failed with ENOSPC");
 }
 
@@ -108,11 +108,11 @@ TEST_CASE("a fault that never fires is an error") {
 }
 
 TEST_CASE("attempts carry the sites that a fault can name") {
-  Stage first;
+  Workload first;
   first.options.keep_attempts = true;
   first.record("calls two-callers");
   REQUIRE(first.recorded.attempts.size() == 4);
-  Stage second;
+  Workload second;
   second.options.faults.faults = {{.family = trace::Family::kFsync,
                                    .glob = "*",
                                    .amount = EIO,

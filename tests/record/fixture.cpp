@@ -11,14 +11,14 @@
 
 namespace walcrash::test {
 
-Stage::Stage() {
+Workload::Workload() {
   must(
       "umask 022; mkdir -p d/sub; printf 'old data' >d/f; printf gggg >d/g; printf source >source;"
       "ln -s f d/link; ln d/f alias; ln -s d door; ln -s d/sub deep");
   options = {.directory = path("d"), .working_directory = path(), .quiet = true};
 }
 
-trace::Trace Stage::record(const std::string& script) {
+trace::Trace Workload::record(const std::string& script) {
   const std::string program = CALLS;
   const std::string folder = shell_quote(program.substr(0, program.rfind('/')));
   options.command = {"sh", "-c", fmt::format("PATH={}:$PATH; {}", folder, script)};
@@ -28,11 +28,11 @@ trace::Trace Stage::record(const std::string& script) {
   return recorded.trace;
 }
 
-std::string Stage::events(const std::string& script) {
+std::string Workload::events(const std::string& script) {
   return listing(record(script));
 }
 
-std::string Stage::events_of(const std::string& form) {
+std::string Workload::events_of(const std::string& form) {
   const std::string all = events("exec calls " + form);
   const std::string end = "; mark \"done\"; successful exit";
   return all.ends_with(end) ? all.substr(0, all.size() - end.size()) : all;
@@ -45,7 +45,7 @@ std::string listing(const trace::Trace& trace) {
 }
 
 bool supported(const std::string& form) {
-  const int status = Stage().sh("calls " + form).status;
+  const int status = Workload().sh("calls " + form).status;
   const bool lacking = status == 77 || status == 2;
   if (lacking) std::printf("SKIPPED: this machine or user cannot make the call %s\n", form.c_str());
   return !lacking;

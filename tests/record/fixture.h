@@ -11,9 +11,9 @@
 
 namespace walcrash::test {
 
-class Stage : public Sandbox {
+class Workload : public Sandbox {
  public:
-  Stage();
+  Workload();
 
   // Records `script` under sh, with `options`; `calls` is on its PATH.
   trace::Trace record(const std::string& script);

@@ -46,13 +46,13 @@ TEST_CASE("odd programs are followed") {
       {"remove-pages", "fallocate f (4096 bytes at 0), dropping the data"},
   }));
   INFO(form);
-  CHECK(Stage().events_of(form) == events);
+  CHECK(Workload().events_of(form) == events);
 }
 
 TEST_CASE("writes through one position are logged in the order in which they landed") {
   // Under a limit the tracees make the writes themselves.
   const std::string limit = GENERATE("", "ulimit -f 1000; ");
-  const auto writes = events_with<trace::Write>(Stage().record(limit + "calls crowd"));
+  const auto writes = events_with<trace::Write>(Workload().record(limit + "calls crowd"));
   REQUIRE(writes.size() == 400);
   std::uint64_t end = 0;
   for (const trace::Event& event : writes) {
@@ -63,12 +63,12 @@ TEST_CASE("writes through one position are logged in the order in which they lan
 }
 
 TEST_CASE("processes that are killed inside their calls leave a trace that passes the self-check") {
-  CHECK_NOTHROW(Stage().record("calls massacre"));
+  CHECK_NOTHROW(Workload().record("calls massacre"));
 }
 
 TEST_CASE("one huge write is one event, whose data goes to disk") {
-  Stage stage;
-  const trace::Trace trace = stage.record(
+  Workload workload;
+  const trace::Trace trace = workload.record(
       "echo first >>d/g; dd if=/dev/urandom of=d/n bs=70M count=1 iflag=fullblock; echo last "
       ">>d/g");
   const auto writes = events_with<trace::Write>(trace);
@@ -77,22 +77,22 @@ TEST_CASE("one huge write is one event, whose data goes to disk") {
     return trace.payloads->text(std::get<trace::Write>(writes[i].action).data);
   };
   CHECK(data(0) == "first\n");
-  CHECK((data(1) == stage.read("d/n")));
+  CHECK((data(1) == workload.read("d/n")));
   CHECK(data(2) == "last\n");
 }
 
 TEST_CASE("busy threads starve no other") {
-  CHECK(events_with<trace::Mark>(Stage().record("calls busy-threads")).size() == 11);
+  CHECK(events_with<trace::Mark>(Workload().record("calls busy-threads")).size() == 11);
 }
 
 TEST_CASE("synchronous writes of several processes each get their sync") {
-  const trace::Trace trace = Stage().record(
+  const trace::Trace trace = Workload().record(
       "for f in f g n; do dd if=/dev/zero of=d/$f bs=1 count=5 oflag=dsync & done; wait");
   CHECK(events_with<trace::Sync>(trace).size() == 15);
 }
 
 TEST_CASE("opening a FIFO does not hold up its other end") {
-  CHECK(Stage().events("mkfifo d/p; (echo x >d/p) & cat d/p >d/g; wait") ==
+  CHECK(Workload().events("mkfifo d/p; (echo x >d/p) & cat d/p >d/g; wait") ==
         "create p; truncate g to 0 bytes; write g (2 bytes at 0); successful exit");
 }
 
@@ -102,48 +102,49 @@ TEST_CASE("marks are lines") {
       {"rm d/g; printf last; sync d", R"(unlink g; mark "last"; fsync .)"},
       {"rm d/g; echo no >&2; echo no >/dev/null; cat", "unlink g"},
   }));
-  CHECK(Stage().events(script) == events + "; successful exit");
+  CHECK(Workload().events(script) == events + "; successful exit");
 }
 
 TEST_CASE("a last line without an end leaves what a later sync covers") {
-  const trace::Trace trace = Stage().record("printf last; rm d/g; sync d");
+  const trace::Trace trace = Workload().record("printf last; rm d/g; sync d");
   CHECK(index_of(std::get<trace::Sync>(trace.events.at(2).action).began) == 2);
 }
 
 TEST_CASE("megabytes of output do not hang") {
   const trace::Trace trace =
-      Stage().record("rm d/g; seq -f %0999g 5000 | dd bs=5M iflag=fullblock");
+      Workload().record("rm d/g; seq -f %0999g 5000 | dd bs=5M iflag=fullblock");
   CHECK(events_with<trace::Mark>(trace).size() == 5000);
 }
 
 TEST_CASE("buffered output gets a warning") {
-  CHECK(Stage().record("rm d/g; echo a; rm d/f; echo b").recording.warnings.empty());
-  CHECK_THAT(Stage().record(R"(rm d/g; rm d/f; printf 'a\nb\n')").recording.warnings.at(0),
+  CHECK(Workload().record("rm d/g; echo a; rm d/f; echo b").recording.warnings.empty());
+  CHECK_THAT(Workload().record(R"(rm d/g; rm d/f; printf 'a\nb\n')").recording.warnings.at(0),
              Has("buffered"));
 }
 
 TEST_CASE("a writable shared mapping is a limit, unless it is ignored or read-only") {
-  CHECK_THAT(Stage().record("calls mmap").recording.limits.at(0), Has("f had a writable"));
-  CHECK(Stage().record("calls msync-write").recording.limits.empty());
-  Stage stage;
-  stage.options.ignore = {"f"};
-  CHECK(stage.record("calls mmap; rm d/g").recording.limits.empty());
+  CHECK_THAT(Workload().record("calls mmap").recording.limits.at(0), Has("f had a writable"));
+  CHECK(Workload().record("calls msync-write").recording.limits.empty());
+  Workload workload;
+  workload.options.ignore = {"f"};
+  CHECK(workload.record("calls mmap; rm d/g").recording.limits.empty());
 }
 
 TEST_CASE("ignored paths stay as they were, with all below them") {
-  Stage stage;
-  stage.options.ignore = {"sub", "*.tmp", "g"};
-  CHECK(stage.events("echo x >d/sub/a; mv d/sub/a d/b.tmp; echo x >d/g; sync d/g; rm d/g d/f") ==
+  Workload workload;
+  workload.options.ignore = {"sub", "*.tmp", "g"};
+  CHECK(workload.events("echo x >d/sub/a; mv d/sub/a d/b.tmp; echo x >d/g; sync d/g; rm d/g d/f") ==
         "unlink f; successful exit");
-  CHECK(stage.recorded.trace.inodes[trace::Roots::kFirst].entries.size() == 4);
+  CHECK(workload.recorded.trace.inodes[trace::Roots::kFirst].entries.size() == 4);
 }
 
 TEST_CASE("what cannot be recorded is refused by name") {
   const auto [script, message] = GENERATE(table<std::string, std::string>({
-      {"mv source d/n", "moves source to n, across the edge"},
-      {"mv d/g out", "moves g to out, across the edge"},
-      {"mv d/g d/g.tmp", "moves g to g.tmp, across the edge"},
-      {"touch d/sub/x; mv d/sub d/moved", "moves sub/x to moved/x, across the edge of --ignore"},
+      {"mv source d/n", "moves source to n, across the boundary"},
+      {"mv d/g out", "moves g to out, across the boundary"},
+      {"mv d/g d/g.tmp", "moves g to g.tmp, across the boundary"},
+      {"touch d/sub/x; mv d/sub d/moved",
+       "moves sub/x to moved/x, across the boundary of --ignore"},
       {"ln source d/n", "links an outside or ignored file as n"},
       {"mv d e", "the directory under test itself"},
       {"rm -r d", "the directory under test itself"},
@@ -156,15 +157,15 @@ TEST_CASE("what cannot be recorded is refused by name") {
       {"calls x32", "32-bit"},
 #endif
   }));
-  Stage stage;
-  stage.options.ignore = {"*.tmp", "sub/*"};
-  CHECK_THROWS_WITH(stage.record(script), Has(message));
+  Workload workload;
+  workload.options.ignore = {"*.tmp", "sub/*"};
+  CHECK_THROWS_WITH(workload.record(script), Has(message));
 }
 
 TEST_CASE("rare modes are refused by name") {
   for (const auto& [form, message] : {std::pair{"collapse", "FALLOC_FL_COLLAPSE_RANGE"},
                                       std::pair{"whiteout", "RENAME_WHITEOUT"}}) {
-    if (supported(form)) CHECK_THROWS_WITH(Stage().events_of(form), Has(message));
+    if (supported(form)) CHECK_THROWS_WITH(Workload().events_of(form), Has(message));
   }
 }
 
@@ -178,40 +179,40 @@ TEST_CASE("the self-check finds what another process changed") {
       {"touch d/sub/n", "sub/n was made by no recorded call"},
       {"cp d/g t; mv t d/g", "g is another file"},
   }));
-  Stage stage;
-  stage.must("mkfifo begun ended");
+  Workload workload;
+  workload.must("mkfifo begun ended");
   const std::string script = "cat begun; " + change + "; : >ended";
-  auto intruder = std::async(std::launch::async, [&] { stage.must(script); });
-  CHECK_THROWS_WITH(stage.record("rm d/f; : >begun; cat ended"), Has(message));
+  auto intruder = std::async(std::launch::async, [&] { workload.must(script); });
+  CHECK_THROWS_WITH(workload.record("rm d/f; : >begun; cat ended"), Has(message));
   intruder.wait();
 }
 
 TEST_CASE("a daemon is recorded after the exit, and killed if it stays") {
-  Stage stage;
-  CHECK(stage.events("setsid sh -c 'echo $$ >pid; while kill -0 '$$'; do sleep 0.01; done;"
-                     "rm d/g; exec sleep 1000' &") == "successful exit; unlink g");
-  CHECK_THAT(stage.recorded.trace.recording.warnings.at(0), Has("killed: sleep"));
-  CHECK_FALSE(is_running(stage.read("pid")));
+  Workload workload;
+  CHECK(workload.events("setsid sh -c 'echo $$ >pid; while kill -0 '$$'; do sleep 0.01; done;"
+                        "rm d/g; exec sleep 1000' &") == "successful exit; unlink g");
+  CHECK_THAT(workload.recorded.trace.recording.warnings.at(0), Has("killed: sleep"));
+  CHECK_FALSE(is_running(workload.read("pid")));
 }
 
 TEST_CASE("the deadline ends a workload and its children") {
-  Stage stage;
-  stage.options.deadline = Deadline::after(1);
-  CHECK_THROWS_WITH(stage.record("sleep 1000 & echo $! >pid; wait"), Has("time limit"));
-  CHECK_FALSE(is_running(stage.sh("cat pid").out + "\n"));
+  Workload workload;
+  workload.options.deadline = Deadline::after(1);
+  CHECK_THROWS_WITH(workload.record("sleep 1000 & echo $! >pid; wait"), Has("time limit"));
+  CHECK_FALSE(is_running(workload.sh("cat pid").out + "\n"));
 }
 
 TEST_CASE("several threads record at once") {
   std::vector<std::future<std::string>> runs;
   for (int i = 0; i < 4; ++i) {
-    runs.push_back(std::async(std::launch::async, [] { return Stage().events_of("fork"); }));
+    runs.push_back(std::async(std::launch::async, [] { return Workload().events_of("fork"); }));
   }
   for (auto& run : runs) CHECK(run.get() == kSynced);
 }
 
 TEST_CASE("a site tells a wrapper's callers apart, the same in each run, and has its source") {
   const auto sites = [] {
-    const trace::Trace trace = Stage().record("calls two-callers; sync d");
+    const trace::Trace trace = Workload().record("calls two-callers; sync d");
     std::vector<trace::Site> out;
     for (const auto& event : events_with<trace::Sync>(trace))
       out.push_back(trace.sites[event.site]);
@@ -228,12 +229,12 @@ TEST_CASE("a site tells a wrapper's callers apart, the same in each run, and has
 }
 
 TEST_CASE("the snapshot takes odd directories") {
-  Stage stage;
-  stage.must(R"sh(cd d; truncate -s 100G huge; echo x >>huge; head -c 8192 /dev/zero >zeros
+  Workload workload;
+  workload.must(R"sh(cd d; truncate -s 100G huge; echo x >>huge; head -c 8192 /dev/zero >zeros
                 mkfifo fifo; ln g twin; touch -- '-a b' "$(printf 'x\n\377')"; cd ..; calls bind)sh");
-  stage.options.directory = stage.path("door/");
-  const trace::Trace trace = stage.record("echo y >>d/huge; rm d/x?? d/n");
-  CHECK(trace.recording.directory == stage.path("d"));
+  workload.options.directory = workload.path("door/");
+  const trace::Trace trace = workload.record("echo y >>d/huge; rm d/x?? d/n");
+  CHECK(trace.recording.directory == workload.path("d"));
   CHECK(trace.payloads->size() < 100'000);
   const auto id = [&](const char* name) {
     return trace.inodes[trace::Roots::kFirst].entries.at(trace.names.find(name).value());
@@ -247,14 +248,14 @@ TEST_CASE("the snapshot takes odd directories") {
 }
 
 TEST_CASE("a bad start names its cause") {
-  const Stage stage;
+  const Workload workload;
   const auto start = [&](const std::string& directory, const std::string& program) {
-    record::record({.directory = stage.path(directory), .command = {program}});
+    record::record({.directory = workload.path(directory), .command = {program}});
   };
   CHECK_THROWS_WITH(start("none", "true"), Has("none: No such file"));
   CHECK_THROWS_WITH(start("source", "true"), Has("is not a directory"));
   CHECK_THROWS_WITH(start("d", "no-such-program"), Has("not on PATH"));
-  CHECK_THROWS_WITH(start("d", stage.path("source")), Has("Permission denied"));
+  CHECK_THROWS_WITH(start("d", workload.path("source")), Has("Permission denied"));
 }
 
 }  // namespace walcrash::test

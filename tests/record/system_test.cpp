@@ -10,7 +10,7 @@ namespace walcrash::test {
 namespace {
 
 Outcome without(long call, std::string_view script) {
-  return Stage().sh(fmt::format("FORBID={} SCRIPT='{}' calls forbid", call, script));
+  return Workload().sh(fmt::format("FORBID={} SCRIPT='{}' calls forbid", call, script));
 }
 
 }  // namespace
@@ -34,19 +34,19 @@ TEST_CASE("where tracing is forbidden, the error says what to allow") {
 }
 
 TEST_CASE("the workload inherits the caller's descriptors, and none of ours") {
-  const Stage stage;
+  const Workload workload;
   const std::string list = "sh -c 'echo x >&7; ls /proc/self/fd | xargs' 7>>d/f";
-  const std::string bare = stage.must(list);
+  const std::string bare = workload.must(list);
   const std::string shown =
-      stage.must("walcrash record --dir d -o trace -- " + list + " && walcrash show trace");
+      workload.must("walcrash record --dir d -o trace -- " + list + " && walcrash show trace");
   CHECK_THAT(shown, Has("write f (2 bytes at 10)"));
   CHECK_THAT(shown, Has("mark \"" + bare.substr(0, bare.size() - 1) + "\""));
 }
 
 TEST_CASE("a mount point in the directory is refused, unless it is ignored") {
-  const Stage stage;
+  const Workload workload;
   const auto in_namespace = [&](std::string_view script) {
-    return stage.sh(fmt::format("unshare -rm sh -c '{}'", script));
+    return workload.sh(fmt::format("unshare -rm sh -c '{}'", script));
   };
   const std::string mount = "mount -t tmpfs none d/sub";
   if (in_namespace(mount).status != 0) {

@@ -1,6 +1,7 @@
 #include "walcrash/trace/fault.h"
 
 #include "support/catch.h"
+#include "walcrash/trace/injector.h"
 
 namespace walcrash::trace {
 namespace {
@@ -17,7 +18,9 @@ std::vector<int> hit(const Fault& fault, const std::vector<Attempt>& attempts) {
   Injector plan({.faults = {fault}});
   std::vector<int> found;
   for (int position = 1; const Attempt& attempt : attempts) {
-    if (!plan.hits(attempt).empty()) found.push_back(position);
+    const Permit permit = plan.decide(attempt);
+    const bool cut = permit.bytes < attempt.bytes;
+    if (permit.delay || permit.kill || permit.error != 0 || cut) found.push_back(position);
     ++position;
   }
   return found;
@@ -81,25 +84,33 @@ TEST_CASE("a fault hits its NTH match once, and a delay every match") {
 TEST_CASE("a fault that never fired is an error that says why") {
   Injector second = injector(Kind::kFail, "fsync:log:EIO:2");
   CHECK_THROWS_WITH(second.require_all_fired(), Has("no fsync call matched"));
-  second.hits({Family::kFsync, {"log"}});
+  second.decide({Family::kFsync, {"log"}});
   CHECK_THROWS_WITH(second.require_all_fired(), Has("only 1 call matched"));
   CHECK_FALSE(second.disturbed());
-  second.hits({Family::kFsync, {"log"}});
+  second.decide({Family::kFsync, {"log"}});
   CHECK_NOTHROW(second.require_all_fired());
   CHECK(second.disturbed());
 
   Injector large = injector(Kind::kShort, "write:log:9");
-  large.hits({Family::kWrite, {"log"}, 0, 9});
+  large.decide({Family::kWrite, {"log"}, 0, 9});
   CHECK_THROWS_WITH(large.require_all_fired(), Has("more than 9 bytes"));
 }
 
 TEST_CASE("a full disk grants what is left") {
   Injector disk({.disk_full = (5 * 4096) + 100});
-  CHECK(disk.allocate(2, false) == 2);
+  Builder builder({});
+  // Blocks for a new file.
+  const auto allocate = [&](std::uint64_t blocks, bool whole) -> std::uint64_t {
+    const Attempt attempt{whole ? Family::kFallocate : Family::kWrite, {"f"}, 0, blocks * 4096};
+    const Claim claim{builder.trace().inodes.add({}), {0, attempt.bytes}};
+    const Permit permit = disk.apply({}, attempt, claim, builder, {});
+    return permit.error == ENOSPC ? 0 : permit.bytes / 4096;
+  };
+  CHECK(allocate(2, false) == 2);
   CHECK_THROWS_WITH(disk.require_all_fired(), Has("allocated only 8192 bytes"));
-  CHECK(disk.allocate(4, true) == 0);
-  CHECK(disk.allocate(4, false) == 3);
-  CHECK(disk.allocate(1, false) == 0);
+  CHECK(allocate(4, true) == 0);
+  CHECK(allocate(4, false) == 3);
+  CHECK(allocate(1, false) == 0);
   CHECK(disk.disturbed());
 }
 

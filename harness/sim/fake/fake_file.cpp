@@ -4,13 +4,6 @@
 #include <cstring>
 
 namespace walcrash::sim {
-namespace {
-
-std::uint64_t blocks_in(std::uint64_t bytes) {
-  return (bytes + kBlockSize - 1) / kBlockSize;
-}
-
-}  // namespace
 
 bool all_zeros(std::string_view bytes) {
   return bytes.empty() ||
@@ -84,24 +77,9 @@ void FakeFile::truncate(std::uint64_t size) {
   forget({.begin = size});
   base_end_ = std::min(base_end_, size);
   least_size_ = size;
-  if (allocated_ && allocated_->size() > blocks_in(size)) allocated_->resize(blocks_in(size));
 }
 
-std::vector<bool>& FakeFile::allocated(std::uint64_t blocks) {
-  if (!allocated_) {
-    allocated_.emplace();
-    for (const Range data : base_ != nullptr ? base_->data_ranges(inode_) : std::vector<Range>{}) {
-      const Range shown = data.within({0, base_end_});
-      if (shown.empty()) continue;
-      allocated_->resize(shown.begin / kBlockSize, false);
-      allocated_->resize(blocks_in(shown.end), true);
-    }
-  }
-  if (allocated_->size() < blocks) allocated_->resize(blocks, false);
-  return *allocated_;
-}
-
-// Makes `offset` the edge of a piece, if it lies inside one.
+// Makes `offset` the boundary of a piece, if it lies inside one.
 void FakeFile::split_at(std::uint64_t offset) {
   const auto next = pieces_.lower_bound(offset);
   if (next == pieces_.begin()) return;

@@ -3,11 +3,9 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "walcrash/sim/view.h"
 
@@ -28,10 +26,6 @@ class FakeFile {
   void grow(std::uint64_t size);
   void truncate(std::uint64_t size);
 
-  // Whether each block takes up space on the disk; at least `blocks` of them. Only a caller that
-  // counts space keeps this up to date.
-  std::vector<bool>& allocated(std::uint64_t blocks);
-
  private:
   struct Piece {
     std::uint64_t size = 0;
@@ -47,7 +41,6 @@ class FakeFile {
   std::uint64_t base_end_;                 // a truncation hides the base from here on
   std::uint64_t least_size_ = 0;           // the size, unless the base is longer
   std::map<std::uint64_t, Piece> pieces_;  // by offset; disjoint
-  std::optional<std::vector<bool>> allocated_;
 };
 
 }  // namespace walcrash::sim

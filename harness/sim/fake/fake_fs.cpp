@@ -20,9 +20,9 @@ bool fits(std::uint64_t offset, std::uint64_t length) {
 
 Fs::Result FakeFs::open(std::string_view path, int flags, Where where) {
   if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) != O_RDONLY) {
-    if (const int error = injected(Family::kOpen, {path}, where)) return -error;
+    if (const int error = admit(Family::kOpen, {path}, where).error) return -error;
   }
-  const Place place = tree_.resolve(path);
+  const PathEnd place = tree_.resolve(path);
   if (const int error = open_error(place, flags)) return -error;
   const InodeId inode =
       place.inode ? *place.inode : create("openat", place, trace::FileType::kFile, where);
@@ -34,7 +34,7 @@ Fs::Result FakeFs::open(std::string_view path, int flags, Where where) {
   return free - descriptors_.begin();
 }
 
-int FakeFs::open_error(const Place& place, int flags) const {
+int FakeFs::open_error(const PathEnd& place, int flags) const {
   constexpr int kKnown = O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_DSYNC | O_SYNC | O_CLOEXEC;
   if ((flags & ~kKnown) != 0) return EINVAL;
   if (place.error != 0) return place.error;
@@ -78,27 +78,17 @@ Fs::Result FakeFs::write(std::string_view call, int fd, std::span<const std::str
   std::uint64_t size = 0;
   for (const std::string_view piece : pieces) size += piece.size();
   if (!fits(offset, size)) return -EINVAL;
-  FakeFile& file = tree_.file(target->inode);
-
   if (recorder_ != nullptr) {
-    const auto [error, allowed] =
-        recorder_->attempt({Family::kWrite, {target->path}, 0, size}, where);
-    if (error != 0) return -error;
-    if (allowed == 0) return 0;
-    size = recorder_->take_space(file, {offset, offset + allowed}, false, target->path, where);
-    if (size == 0) return -ENOSPC;
-    recorder_->log(call, trace::Write{target->inode, offset, recorder_->store(pieces, size)},
-                   where);
-    if ((target->flags & O_DSYNC) != 0) {
-      const bool full = (target->flags & O_SYNC) == O_SYNC;
-      recorder_->log(call,
-                     trace::Sync{full ? SyncKind::kSyncWrite : SyncKind::kDsyncWrite,
-                                 target->inode,
-                                 {offset, offset + size},
-                                 recorder_->trace().events.next_id()},
-                     where);
-    }
+    const trace::Permit permit = admit(Family::kWrite, {target->path}, where,
+                                       trace::Claim{target->inode, {offset, offset + size}});
+    if (permit.error != 0 || permit.bytes == 0) return -permit.error;
+    size = permit.bytes;
+    const trace::Write write{target->inode, offset, recorder_->store(pieces, size)};
+    recorder_->log(call, write, where);
+    if (const auto sync = recorder_->builder_.sync_after(write, target->flags))
+      recorder_->log(call, *sync, where);
   }
+  FakeFile& file = tree_.file(target->inode);
   std::uint64_t done = 0;
   for (const std::string_view piece : pieces) {
     const std::string_view part = piece.substr(0, size - done);
@@ -113,15 +103,11 @@ Fs::Result FakeFs::fallocate(int fd, std::uint64_t offset, std::uint64_t length,
   const std::optional<Descriptor> target = writable(fd);
   if (!target) return -EBADF;
   if (length == 0 || !fits(offset, length)) return -EINVAL;
-  if (const int error = injected(Family::kFallocate, {target->path}, where)) return -error;
-  const Range range{offset, offset + length};
-  FakeFile& file = tree_.file(target->inode);
-  if (recorder_ != nullptr) {
-    if (recorder_->take_space(file, range, true, target->path, where) == 0) return -ENOSPC;
-    recorder_->log("fallocate", trace::Allocate{target->inode, range}, where);
-  }
-  file.grow(range.end);
-  changed_ = true;
+  const trace::Claim claim{target->inode, {offset, offset + length}};
+  if (const int error = admit(Family::kFallocate, {target->path}, where, claim).error)
+    return -error;
+  tree_.file(target->inode).grow(claim.range.end);
+  log_change("fallocate", trace::Allocate{target->inode, claim.range}, where);
   return 0;
 }
 
@@ -129,15 +115,15 @@ Fs::Result FakeFs::ftruncate(int fd, std::uint64_t size, Where where) {
   if (!descriptor(fd)) return -EBADF;
   const std::optional<Descriptor> target = writable(fd);
   if (!target || !fits(size, 0)) return -EINVAL;
-  if (const int error = injected(Family::kTruncate, {target->path}, where)) return -error;
+  if (const int error = admit(Family::kTruncate, {target->path}, where).error) return -error;
   truncate("ftruncate", target->inode, size, where);
   return 0;
 }
 
 void FakeFs::truncate(std::string_view call, InodeId file, std::uint64_t size, Where where) {
-  if (recorder_ != nullptr) recorder_->log(call, trace::Truncate{file, size}, where);
+  if (recorder_ != nullptr) recorder_->injector_.release(file, {.begin = size});
   tree_.file(file).truncate(size);
-  changed_ = true;
+  log_change(call, trace::Truncate{file, size}, where);
 }
 
 Fs::Result FakeFs::fsync(int fd, Where where) {
@@ -152,9 +138,8 @@ Fs::Result FakeFs::sync(std::string_view call, SyncKind kind, int fd, Where wher
   const std::optional<Descriptor> target = descriptor(fd);
   if (!target) return -EBADF;
   if (recorder_ == nullptr) return 0;
-  const int error = injected(Family::kFsync, {target->path}, where);
-  recorder_->log(call,
-                 trace::Sync{kind, target->inode, {}, recorder_->trace().events.next_id(), error},
+  const int error = admit(Family::kFsync, {target->path}, where).error;
+  recorder_->log(call, trace::Sync{kind, target->inode, {}, recorder_->builder_.now(), error},
                  where);
   return -error;
 }
@@ -176,12 +161,18 @@ std::optional<FakeFs::Descriptor> FakeFs::writable(int fd) const {
   return found;
 }
 
-// The errno with which a fault fails this call, or 0.
-int FakeFs::injected(Family family, std::initializer_list<std::string_view> paths, Where where) {
-  if (recorder_ == nullptr) return 0;
+trace::Permit FakeFs::admit(Family family, std::initializer_list<std::string_view> paths,
+                            Where where, std::optional<trace::Claim> claim) {
+  if (recorder_ == nullptr) return {};
   trace::Attempt attempt{.family = family};
   for (const std::string_view path : paths) attempt.paths.push_back(plain_path(path));
-  return recorder_->attempt(std::move(attempt), where).error;
+  if (claim && family == Family::kWrite) attempt.bytes = claim->range.size();
+  return recorder_->admit(std::move(attempt), claim, where);
+}
+
+void FakeFs::log_change(std::string_view call, const trace::Action& action, Where where) {
+  changed_ = true;
+  if (recorder_ != nullptr) recorder_->log(call, action, where);
 }
 
 }  // namespace walcrash::sim

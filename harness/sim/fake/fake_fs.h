@@ -53,12 +53,15 @@ class FakeFs final : public Fs {
 
   std::optional<Descriptor> descriptor(int fd) const;
   std::optional<Descriptor> writable(int fd) const;
-  int open_error(const Place& place, int flags) const;
-  int rename_error(const Place& source, const Place& target, std::string_view from,
+  int open_error(const PathEnd& place, int flags) const;
+  int rename_error(const PathEnd& source, const PathEnd& target, std::string_view from,
                    std::string_view to);
-  int stat_error(const Place& place) const;
-  int injected(trace::Family family, std::initializer_list<std::string_view> paths, Where where);
-  InodeId create(std::string_view call, const Place& place, trace::FileType type, Where where);
+  int stat_error(const PathEnd& place) const;
+  trace::Permit admit(trace::Family family, std::initializer_list<std::string_view> paths,
+                      Where where, std::optional<trace::Claim> claim = {});
+  trace::Entry entry(const PathEnd& place);
+  void log_change(std::string_view call, const trace::Action& action, Where where);
+  InodeId create(std::string_view call, const PathEnd& place, trace::FileType type, Where where);
   void truncate(std::string_view call, InodeId file, std::uint64_t size, Where where);
   Result write(std::string_view call, int fd, std::span<const std::string_view> pieces,
                std::uint64_t offset, Where where);

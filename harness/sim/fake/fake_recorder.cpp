@@ -1,20 +1,15 @@
 #include "walcrash/sim/fake/fake_recorder.h"
 
 #include <algorithm>
-#include <cstring>
+
+#include <boost/filesystem/path.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
-#include "walcrash/trace/tree.h"
+#include "walcrash/sim/fake/fake_file.h"
 
 namespace walcrash::sim {
 namespace {
-
-using trace::Fault;
-
-std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
 
 // "void ns::Log::flush(int)" becomes "flush".
 std::string_view bare_function(std::string_view signature) {
@@ -43,110 +38,65 @@ void copy_file(View& state, InodeId file, trace::Trace& out) {
 }  // namespace
 
 FakeRecorder::FakeRecorder(trace::Trace start, const trace::FaultPlan& faults)
-    : trace_(std::move(start)), injector_(faults), counts_space_(faults.disk_full.has_value()) {
-  ensure(trace_.events.empty(), "a recording starts from a trace without events");
-  trace_.recording.faults = trace::option_texts(faults);
+    : builder_(std::move(start)), injector_(faults) {
+  ensure(trace().events.empty(), "a recording starts from a trace without events");
+  builder_.trace().recording.faults = trace::option_texts(faults);
 }
 
 void FakeRecorder::act_as(std::string_view process) {
-  auto& all = trace_.processes;
+  auto& all = builder_.trace().processes;
   const auto known = std::ranges::find(all, process, &trace::Process::name);
   process_ = known != all.end() ? id_at<trace::ProcessId>(known - all.begin())
                                 : all.add({.name = std::string(process)});
 }
 
 void FakeRecorder::exit() {
-  trace_.events.add({trace::Exit{}, trace_.names.intern("exit_group"), process_});
+  builder_.add({builder_.trace().names.intern("exit_group"), process_}, trace::Exit{});
 }
 
-FakeRecorder::Permit FakeRecorder::attempt(trace::Attempt attempt, Where where) {
-  attempt.site = trace_.sites[site(where)].key;
-  Permit permit{.bytes = attempt.bytes};
-  for (const Fault& fault : injector_.hits(attempt)) {
-    const std::string call =
-        fmt::format("{} {}", trace::family_name(attempt.family), attempt.paths.back());
-    switch (fault.kind) {
-      case Fault::Kind::kFail:
-        permit.error = static_cast<int>(fault.amount);
-        log_fault(call + " failed with " + ::strerrorname_np(permit.error), where);
-        break;
-      case Fault::Kind::kShort:
-        permit.bytes = std::min(permit.bytes, fault.amount);
-        log_fault(
-            fmt::format("{} was cut short to {} of {} bytes", call, permit.bytes, attempt.bytes),
-            where);
-        break;
-      case Fault::Kind::kKill:
-        log_fault(call + " was not reached: the process was killed", where);
-        throw Killed();
-      case Fault::Kind::kDelay:
-        if (hold_) hold_();
-        break;
-    }
-  }
+trace::Permit FakeRecorder::admit(trace::Attempt attempt, std::optional<trace::Claim> claim,
+                                  Where where) {
+  const trace::Origin by = origin({}, where);
+  attempt.site = trace().sites[by.site].key;
+  trace::Permit permit = injector_.decide(attempt);
+  if (permit.delay && hold_) hold_();
+  permit = injector_.apply(permit, attempt, claim, builder_, by);
+  if (permit.kill) throw Killed();
   attempts_.push_back(std::move(attempt));
   return permit;
 }
 
-std::uint64_t FakeRecorder::take_space(FakeFile& file, Range range, bool whole,
-                                       std::string_view path, Where where) {
-  if (!counts_space_ || range.empty()) return range.size();
-  const std::uint64_t first = range.begin / kBlockSize;
-  const std::uint64_t end = ((range.end - 1) / kBlockSize) + 1;
-  std::vector<bool>& allocated = file.allocated(end);
-  std::uint64_t granted = injector_.allocate(
-      std::count(allocated.begin() + first, allocated.begin() + end, false), whole);
-  for (std::uint64_t block = first; block < end; ++block) {
-    if (allocated[block]) continue;
-    if (granted == 0) {
-      log_fault(fmt::format("the disk is full for {}", path), where);
-      return whole ? 0 : Range{range.begin, block * kBlockSize}.size();
-    }
-    allocated[block] = true;
-    --granted;
-  }
-  return range.size();
-}
-
-void FakeRecorder::log(std::string_view call, trace::Action action, Where where) {
-  trace_.events.add({action, trace_.names.intern(call), process_, site(where)});
-}
-
-void FakeRecorder::log_fault(std::string_view text, Where where) {
-  log({}, trace::Injected{trace_.names.intern(text)}, where);
+void FakeRecorder::log(std::string_view call, const trace::Action& action, Where where) {
+  builder_.add(origin(call, where), action);
 }
 
 void FakeRecorder::add_inode(trace::FileType type) {
-  trace::Permissions permissions = trace_.inodes[trace::Roots::kFirst].permissions;
-  permissions.mode = type == trace::FileType::kDirectory ? 0755 : 0644;
-  trace_.inodes.add({.type = type, .permissions = permissions});
-}
-
-trace::Entry FakeRecorder::entry(const Place& place) {
-  return {place.directory, trace_.names.intern(place.name)};
+  const trace::Permissions root = trace().inodes[trace::Roots::kFirst].permissions;
+  const std::uint32_t mode = type == trace::FileType::kDirectory ? 0755 : 0644;
+  builder_.trace().inodes.add({.type = type, .permissions = {mode, root.user, root.group}});
 }
 
 trace::Blob FakeRecorder::store(std::span<const std::string_view> pieces, std::uint64_t size) {
   if (std::ranges::all_of(pieces, all_zeros)) {
-    if (zeros_.size < size) zeros_ = trace_.payloads->add(std::string(size, '\0'));
+    if (zeros_.size < size) zeros_ = trace().payloads->add(std::string(size, '\0'));
     return zeros_.part(0, size);
   }
-  if (pieces.size() == 1) return trace_.payloads->add(pieces.front().substr(0, size));
+  if (pieces.size() == 1) return trace().payloads->add(pieces.front().substr(0, size));
   std::string joined;
   for (const std::string_view piece : pieces) joined += piece;
   joined.resize(size);
-  return trace_.payloads->add(joined);
+  return trace().payloads->add(joined);
 }
 
-trace::SiteId FakeRecorder::site(Where where) {
-  const std::string_view file = base_name(where.file_name());
-  const std::uint64_t key = hash_mix(hash_bytes(file, where.line()), where.column());
-  const auto [known, added] = sites_.try_emplace(key, trace_.sites.next_id());
+trace::Origin FakeRecorder::origin(std::string_view call, Where where) {
+  const auto [known, added] = sites_.try_emplace({where.line(), where.column(), where.file_name()});
   if (added) {
-    trace_.sites.add({key, fmt::format("{} at {}:{}", bare_function(where.function_name()), file,
-                                       where.line())});
+    const std::string file = boost::filesystem::path(where.file_name()).filename().string();
+    known->second = builder_.trace().sites.add(
+        {hash_mix(hash_bytes(file, where.line()), where.column()),
+         fmt::format("{} at {}:{}", bare_function(where.function_name()), file, where.line())});
   }
-  return known->second;
+  return {builder_.trace().names.intern(call), process_, known->second};
 }
 
 trace::Trace settled(const trace::Trace& trace) {

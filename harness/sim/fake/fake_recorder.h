@@ -7,12 +7,12 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
-#include "walcrash/sim/fake/fake_tree.h"
 #include "walcrash/sim/fs.h"
-#include "walcrash/trace/fault.h"
-#include "walcrash/trace/trace.h"
+#include "walcrash/sim/view.h"
+#include "walcrash/trace/injector.h"
 
 namespace walcrash::sim {
 
@@ -37,37 +37,27 @@ class FakeRecorder {
   const trace::Injector& injector() const { return injector_; }
   // Every call that a fault could have hit, in order.
   const std::vector<trace::Attempt>& attempts() const { return attempts_; }
-  const trace::Trace& trace() const { return trace_; }
-  trace::Trace finish() && { return std::move(trace_); }
+  const trace::Trace& trace() const { return builder_.trace(); }
+  trace::Trace finish() && { return std::move(builder_.trace()); }
 
  private:
   friend class FakeFs;
 
-  // What the faults leave of a call.
-  struct Permit {
-    int error = 0;
-    std::uint64_t bytes = 0;
-  };
-
-  Permit attempt(trace::Attempt attempt, Where where);
-  // How many bytes from the start of `range` the disk has room for. With `whole`, all or none.
-  std::uint64_t take_space(FakeFile& file, Range range, bool whole, std::string_view path,
-                           Where where);
-  void log(std::string_view call, trace::Action action, Where where);
-  void log_fault(std::string_view text, Where where);
+  // Throws Killed.
+  trace::Permit admit(trace::Attempt attempt, std::optional<trace::Claim> claim, Where where);
+  void log(std::string_view call, const trace::Action& action, Where where);
   void add_inode(trace::FileType type);
-  trace::Entry entry(const Place& place);
   trace::Blob store(std::span<const std::string_view> pieces, std::uint64_t size);
-  trace::SiteId site(Where where);
+  trace::Origin origin(std::string_view call, Where where);
 
-  trace::Trace trace_;
+  trace::Builder builder_;
   trace::Injector injector_;
-  bool counts_space_;
   std::vector<trace::Attempt> attempts_;
   std::function<void()> hold_;
   trace::ProcessId process_{};
-  std::map<std::uint64_t, trace::SiteId> sites_;  // by key
-  trace::Blob zeros_;                             // the longest run of zeros that was written
+  // By line, column and file.
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::string_view>, trace::SiteId> sites_;
+  trace::Blob zeros_;  // the longest run of zeros that was written
 };
 
 // The directory at the end of `trace`, as a trace without events that shares its payloads.

@@ -1,48 +1,12 @@
 #include "walcrash/sim/fake/fake_tree.h"
 
 #include <algorithm>
-#include <cerrno>
-
-#include <climits>
 
 namespace walcrash::sim {
-namespace {
-
-// Takes the first component that is neither empty nor "." off `path`. Empty if there is none.
-std::string_view take_component(std::string_view& path) {
-  while (!path.empty()) {
-    const std::string_view component = path.substr(0, path.find('/'));
-    path.remove_prefix(std::min(path.size(), component.size() + 1));
-    if (!component.empty() && component != ".") return component;
-  }
-  return {};
-}
-
-}  // namespace
-
-int Place::missing() const {
-  if (error != 0) return error;
-  return inode ? 0 : ENOENT;
-}
 
 FakeTree::FakeTree(View* base)
     : base_(base), base_inodes_(base != nullptr ? base->trace().inodes.size() : 0) {
   if (base == nullptr) make(trace::FileType::kDirectory);
-}
-
-Place FakeTree::resolve(std::string_view path) {
-  if (path.empty()) return {.error = ENOENT};
-  if (path.front() == '/') return {.error = EINVAL};
-  Place place{.inode = trace::Roots::kFirst};
-  for (auto name = take_component(path); !name.empty(); name = take_component(path)) {
-    if (name == "..") return {.error = EINVAL};
-    if (!place.inode) return {.error = ENOENT};
-    if (type(*place.inode) == trace::FileType::kSymlink) return {.error = ELOOP};
-    if (!is_directory(*place.inode)) return {.error = ENOTDIR};
-    if (name.size() > NAME_MAX) return {.error = ENAMETOOLONG};
-    place = {.directory = *place.inode, .name = name, .inode = lookup(*place.inode, name)};
-  }
-  return place;
 }
 
 trace::FileType FakeTree::type(InodeId inode) const {
@@ -81,7 +45,7 @@ InodeId FakeTree::make(trace::FileType type) {
   return id_at<InodeId>(base_inodes_ + made_.size() - 1);
 }
 
-void FakeTree::set(const Place& place, std::optional<InodeId> inode) {
+void FakeTree::set(const PathEnd& place, std::optional<InodeId> inode) {
   if (place.inode) --added_links_[*place.inode];
   if (inode) ++added_links_[*inode];
   changed_entries_[place.directory].insert_or_assign(std::string(place.name), inode);
@@ -96,11 +60,7 @@ std::optional<InodeId> FakeTree::lookup(InodeId directory, std::string_view name
 }
 
 std::string plain_path(std::string_view path) {
-  std::string plain;
-  for (auto name = take_component(path); !name.empty(); name = take_component(path)) {
-    if (!plain.empty()) plain += '/';
-    plain += name;
-  }
+  const std::string plain = trace::lexical_path("", path);
   return plain.empty() ? "." : plain;
 }
 

@@ -10,19 +10,11 @@
 
 #include "walcrash/sim/fake/fake_file.h"
 #include "walcrash/sim/view.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::sim {
 
-// Where a path leads.
-struct Place {
-  int error = 0;          // if the way there is broken; then nothing else is set
-  InodeId directory{};    // that holds the last component
-  std::string_view name;  // that component; empty for the directory under test
-  std::optional<InodeId> inode;
-
-  // The errno of a call that needs the inode, or 0.
-  int missing() const;
-};
+using trace::PathEnd;
 
 // The crash state's inodes keep their ids, and new ones follow them.
 class FakeTree {
@@ -31,7 +23,8 @@ class FakeTree {
   explicit FakeTree(View* base);
 
   // It follows no symbolic link.
-  Place resolve(std::string_view path);
+  PathEnd resolve(std::string_view path) { return trace::find_path(*this, path); }
+  std::optional<InodeId> lookup(InodeId directory, std::string_view name);
   trace::FileType type(InodeId inode) const;
   bool is_directory(InodeId inode) const { return type(inode) == trace::FileType::kDirectory; }
   std::vector<std::string> list(InodeId directory);
@@ -40,13 +33,12 @@ class FakeTree {
 
   InodeId make(trace::FileType type);
   // Makes `place` name `inode`, or nothing.
-  void set(const Place& place, std::optional<InodeId> inode);
+  void set(const PathEnd& place, std::optional<InodeId> inode);
 
  private:
   using Entries = std::map<std::string, std::optional<InodeId>, std::less<>>;
 
   bool in_base(InodeId inode) const { return index_of(inode) < base_inodes_; }
-  std::optional<InodeId> lookup(InodeId directory, std::string_view name);
 
   View* base_;
   std::size_t base_inodes_;

@@ -1,4 +1,4 @@
-#include "walcrash/record/binary.h"
+#include "walcrash/record/sites/binary.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include <boost/filesystem/path.hpp>
 #include <fmt/core.h>
 
 #include "walcrash/base/hash.h"
@@ -25,8 +26,8 @@ struct Free {
 template <typename T>
 using Malloced = std::unique_ptr<T, Free>;
 
-std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
+std::string base_name(const std::string& path) {
+  return boost::filesystem::path(path).filename().string();
 }
 
 std::optional<std::int64_t> saved_at(Dwarf_Frame* frame, int reg) {
@@ -109,15 +110,15 @@ std::vector<std::string> read_sources(Dwarf_Die* unit, Dwarf_Addr address) {
 
 }  // namespace
 
-Binary::Binary(const std::string& path) : session_(dwfl_begin(&kCallbacks), dwfl_end) {
-  const std::string_view name = base_name(path);
+Binary::Binary(const std::string& path) : dwfl_(dwfl_begin(&kCallbacks), dwfl_end) {
+  const std::string name = base_name(path);
   hash_ = hash_bytes(name);
   for (const char* runtime : {"libc.so", "libc-", "libpthread", "libstdc++", "libc++", "ld-"}) {
     is_runtime_ = is_runtime_ || name.starts_with(runtime);
   }
-  if (!session_ || !path.starts_with('/')) return;
-  module_ = dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
-  dwfl_report_end(session_.get(), nullptr, nullptr);
+  if (!dwfl_ || !path.starts_with('/')) return;
+  module_ = dwfl_report_elf(dwfl_.get(), path.c_str(), path.c_str(), -1, 0, true);
+  dwfl_report_end(dwfl_.get(), nullptr, nullptr);
 }
 
 const std::optional<FrameRule>& Binary::rule(std::uint64_t offset) {

@@ -1,13 +1,16 @@
 // A call at whose entry a tracee is held, and what the recorder can do with it.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "walcrash/record/session.h"
+#include "walcrash/record/recorder.h"
+#include "walcrash/tracer/requests.h"
 
 namespace walcrash::record {
 
@@ -15,13 +18,12 @@ namespace walcrash::record {
 // which they took effect, and ahead of any sync or mark that could have seen them.
 class HeldCall {
  public:
-  // `decided` is given for a call that was delayed: the faults that are still to hit it.
-  HeldCall(Session& session, const tracer::Stop& stop,
-           std::optional<std::vector<trace::Fault>> decided)
-      : session_(session), stop_(stop), decided_(std::move(decided)) {}
+  // `decided` is given for a call that was delayed: what the other faults leave of it.
+  HeldCall(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::Permit> decided)
+      : recorder_(recorder), stop_(stop), decided_(decided) {}
 
-  Session& session() const { return session_; }
-  Journal& journal() const { return session_.journal; }
+  Recorder& recorder() const { return recorder_; }
+  TraceWriter& writer() const { return recorder_.writer; }
   const tracer::Stop& stop() const { return stop_; }
   const tracer::Tracee& tracee() const { return stop_.tracee; }
   const tracer::Invocation& args() const { return stop_.call; }
@@ -29,46 +31,50 @@ class HeldCall {
   tracer::Resolved first() const;
   tracer::Resolved second() const;
   Descriptor descriptor(tracer::Arg arg) const;
+  trace::Range pages() const { return tracer::whole_pages(args(), ::getpagesize()); }
 
-  const Origin& origin();
-  void log(const trace::Action& action) { journal().log(origin(), action); }
+  const trace::Origin& origin();
+  void log(const trace::Action& action) { writer().add(origin(), action); }
   // Logs the file's mode and owner if they have changed, as a write does to set-user-ID.
   void log_permissions(trace::InodeId inode, const tracer::Handle& file);
+  void log_truncation(trace::InodeId inode, const tracer::Handle& file);
+  // Logs whatever the call has done to the file's data, where its result does not tell.
+  void catch_up(trace::InodeId inode, const tracer::Handle& file);
+  [[noreturn]] void unreadable(trace::InodeId inode) const;
   // Ends the recording: the call, as in "moves a out of the directory", is not modelled.
   [[noreturn]] void refuse(std::string_view what, std::string_view advice) const;
 
-  // Offers the call to the faults. False if one has failed, killed or delayed it.
-  bool admit(trace::Family family, std::vector<std::string> paths, std::uint64_t bytes = 0);
-  bool admit(trace::Family family, trace::InodeId inode, std::uint64_t bytes = 0);
-  // After `admit`: the errno that was injected, or 0; and the most that a write may transfer.
-  int injected_error() const { return error_; }
-  std::optional<std::uint64_t> injected_limit() const { return limit_; }
-  // Logs an injected fault, as in "failed with ENOSPC".
-  void note(std::string_view path, std::string_view outcome);
-  void inject(std::string_view path, int error);
+  // Offers the call to the faults. False if one has answered, killed or delayed it.
+  bool admit(trace::Family family, std::vector<std::string> paths,
+             std::optional<trace::Claim> claim = {});
+  bool admit(trace::Family family, trace::InodeId inode, std::optional<trace::Claim> claim = {});
+  // After `admit`.
+  const trace::Permit& permit() const { return permit_; }
 
   // Makes the call now. Empty if the tracee died meanwhile, so that only the disk can tell.
   std::optional<std::int64_t> run();
-  // Lets it run beside others. The session hears of its return.
+  // Lets it run beside others. The recorder hears of its return.
   void start();
   // The tracee gets this result, and the call is not made.
   void answer(std::int64_t result);
   // After `run`: the tracee will make the call again, in a few milliseconds.
   void repeat_later();
-  // After `run` or `answer`: the call returns, and the session hears of it, in a few milliseconds.
+  // After `run` or `answer`: the call returns, and the recorder hears of it, in a few milliseconds.
   void linger();
   // Lets the tracee go on, unless that has been seen to.
   void release();
 
  private:
-  Session& session_;
+  Recorder& recorder_;
   tracer::Stop stop_;
-  std::optional<std::vector<trace::Fault>> decided_;
-  std::optional<Origin> origin_;
-  std::optional<std::uint64_t> limit_;
-  int error_ = 0;
+  std::optional<trace::Permit> decided_;
+  std::optional<trace::Origin> origin_;
+  trace::Permit permit_;
   bool held_ = true;
 };
+
+tracer::Filter filter_for(const Options& options);
+void dispatch(HeldCall& call);
 
 // What the recorder does for each Op. A call that a handler leaves alone just goes on.
 void on_open(HeldCall& call);
@@ -85,8 +91,9 @@ void on_ioctl(HeldCall& call);
 void on_opaque(HeldCall& call);
 void on_map(HeldCall& call);
 void on_protect(HeldCall& call);
-void on_remove_pages(HeldCall& call);
+void on_advise(HeldCall& call);
+void on_exit_group(HeldCall& call);
 void on_sync(HeldCall& call);
-void on_sync_return(Session& session, const tracer::Stop& stop);
+void on_sync_return(Recorder& recorder, const tracer::Stop& stop);
 
 }  // namespace walcrash::record

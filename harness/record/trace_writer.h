@@ -6,38 +6,25 @@
 #include <string>
 
 #include "walcrash/record/snapshot.h"
-#include "walcrash/trace/tree.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::record {
 
-// Who made an event.
-struct Origin {
-  trace::NameId call{};
-  trace::ProcessId process{};
-  trace::SiteId site{};
-};
-
-// What is ignored counts as outside the directory: the journal does not follow it.
-class Journal {
+// What is ignored counts as outside the directory, and is not followed.
+class TraceWriter : public trace::Builder {
  public:
-  explicit Journal(Snapshot start);
-  Journal(const Journal&) = delete;
-  Journal& operator=(const Journal&) = delete;
+  explicit TraceWriter(Snapshot start);
 
-  trace::Trace& trace() { return trace_; }
-  const trace::Trace& trace() const { return trace_; }
-  const trace::Tree& tree() const { return tree_; }
   const tracer::Handle& root() const { return root_; }
 
-  void log(const Origin& origin, const trace::Action& action);
   // Logs whatever makes the trace's file equal to the real one, which `fd` reads.
-  void catch_up(const Origin& origin, trace::InodeId inode, int fd);
+  void catch_up(const trace::Origin& origin, trace::InodeId inode, int fd);
 
   // The inode that a real file is, if it is followed.
   std::optional<trace::InodeId> find(const tracer::Handle& file) const;
   // The place that a path names, if it is followed. Throws if its file is not the expected one.
   std::optional<trace::Entry> entry(const tracer::Resolved& place);
-  bool ignores(const std::string& path) const;
+  bool ignores(const std::string& path) const { return trace::ignores(trace().recording, path); }
 
   // Follows a file that has just been created.
   trace::InodeId adopt(const tracer::Handle& file, const std::string& path);
@@ -52,13 +39,11 @@ class Journal {
     bool nameless = false;  // so a file with its number and a name is another
   };
 
-  trace::Trace trace_;
-  trace::Tree tree_;
   tracer::Handle root_;
   std::map<tracer::FileId, Followed> files_;
 };
 
-// Throws an Error that names the first difference between the journal and the real directory.
-void self_check(Journal& journal);
+// Throws an Error that names the first difference between the trace and the real directory.
+void self_check(TraceWriter& writer);
 
 }  // namespace walcrash::record

@@ -1,4 +1,4 @@
-#include "walcrash/record/origins.h"
+#include "walcrash/record/sites/origins.h"
 
 #include <array>
 #include <cstring>
@@ -47,13 +47,13 @@ std::uint64_t plus(std::uint64_t address, std::int64_t distance) {
 
 }  // namespace
 
-Origin Origins::of(const tracer::Tracee& tracee, const tracer::Invocation& call) {
+trace::Origin Origins::of(const tracer::Tracee& tracee, const tracer::Invocation& call) {
   const auto [known, added] = processes_.try_emplace(tracee.pid);
   Process& process = known->second;
   if (added) {
     process.id = trace_.processes.add({static_cast<std::uint32_t>(tracee.pid), tracee.name()});
   }
-  Origin origin{trace_.names.intern(call.call->name), process.id};
+  trace::Origin origin{trace_.names.intern(call.call->name), process.id};
   std::vector<Frame> frames = unwind(tracee, process, call);
   if (frames.empty()) return origin;
 

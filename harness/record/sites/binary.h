@@ -41,7 +41,7 @@ class Binary {
 
   std::uint64_t hash_ = 0;
   bool is_runtime_ = false;
-  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_;
   Dwfl_Module* module_ = nullptr;
   std::unordered_map<std::uint64_t, std::optional<FrameRule>> rules_;
   std::unordered_map<std::uint64_t, std::vector<std::string>> sources_;

@@ -7,8 +7,8 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
+#include "walcrash/record/calls/held_call.h"
 #include "walcrash/record/disk.h"
-#include "walcrash/record/held_call.h"
 
 namespace walcrash::record {
 namespace {
@@ -17,7 +17,7 @@ using trace::Entry;
 using trace::Family;
 using trace::InodeId;
 
-constexpr std::string_view kEdgeAdvice =
+constexpr std::string_view kBoundaryAdvice =
     "Choose --dir and --ignore so that both names are inside, or both outside";
 
 tracer::Handle look_again(const tracer::Resolved& place) {
@@ -35,65 +35,64 @@ bool run_changes(HeldCall& call, const tracer::Resolved& place) {
 bool admit(HeldCall& call, Family family, std::initializer_list<std::optional<Entry>> entries) {
   std::vector<std::string> paths;
   for (const std::optional<Entry>& entry : entries) {
-    if (entry) paths.push_back(call.journal().tree().path(*entry));
+    if (entry) paths.push_back(call.writer().tree().path(*entry));
   }
   return paths.empty() || call.admit(family, std::move(paths));
 }
 
 void create(HeldCall& call, const tracer::Resolved& place, Family family) {
-  Journal& journal = call.journal();
-  const std::optional<Entry> entry = journal.entry(place);
+  TraceWriter& writer = call.writer();
+  const std::optional<Entry> entry = writer.entry(place);
   if (!admit(call, family, {entry}) || call.run().value_or(0) < 0 || place.file) return;
   const tracer::Handle made = look_again(place);
   if (!made) return;
-  if (!entry) return journal.disown(made);
-  const std::string path = journal.tree().path(*entry);
+  if (!entry) return writer.disown(made);
+  const std::string path = writer.tree().path(*entry);
   if (S_ISCHR(made.status.st_mode) || S_ISBLK(made.status.st_mode)) {
     call.refuse("makes the device " + path, "Make it elsewhere, or --ignore it");
   }
-  call.log(trace::Create{*entry, journal.adopt(made, path)});
+  call.log(trace::Create{*entry, writer.adopt(made, path)});
 }
 
 void create_nameless(HeldCall& call, const tracer::Handle& directory) {
-  Journal& journal = call.journal();
-  const std::optional<InodeId> parent = journal.find(directory);
+  TraceWriter& writer = call.writer();
+  const std::optional<InodeId> parent = writer.find(directory);
   if (parent && !call.admit(Family::kOpen, *parent)) return;
   const auto fd = static_cast<int>(call.run().value_or(-1));
-  const tracer::Handle made = call.session().descriptors.get(call.tracee(), fd).file;
+  const tracer::Handle made = call.recorder().descriptors.get(call.tracee(), fd).file;
   if (!made) return;
   if (parent) {
-    journal.adopt(made, journal.tree().path(*parent));
+    writer.adopt(made, writer.tree().path(*parent));
   } else {
-    journal.disown(made);
+    writer.disown(made);
   }
 }
 
 void log_emptied(HeldCall& call, const tracer::Handle& file) {
-  const std::optional<InodeId> inode = call.journal().find(file);
+  const std::optional<InodeId> inode = call.writer().find(file);
   if (!inode || !S_ISREG(file.status.st_mode) || status_now(file).st_size != 0) return;
-  call.log(trace::Truncate{*inode, 0});
-  call.session().space.release(*inode, {});
-  call.log_permissions(*inode, file);
+  call.log_truncation(*inode, file);
 }
 
 void keep_root(HeldCall& call, const tracer::Resolved& place) {
-  if (call.journal().find(place.file) != trace::Roots::kFirst) return;
+  const std::optional<InodeId> inode = call.writer().find(place.file);
+  if (!inode || !call.writer().trace().roots.contains(*inode)) return;
   call.refuse("moves or removes the directory under test itself", "Give its parent as --dir");
 }
 
 // A glob with a slash can match what is below a directory under one of its names only.
 void keep_ignored(HeldCall& call, const tracer::Handle& moved, const std::string& from,
                   const std::string& to) {
-  const Journal& journal = call.journal();
-  if (!moved || !S_ISDIR(moved.status.st_mode) || journal.trace().recording.ignored.empty()) return;
+  const TraceWriter& writer = call.writer();
+  if (!moved || !S_ISDIR(moved.status.st_mode) || writer.trace().recording.ignored.empty()) return;
   for (const std::string& name : list_directory(AT_FDCWD, moved.link(), to)) {
     const std::string before = child_path(from, name);
     const std::string after = child_path(to, name);
-    if (journal.ignores(before) != journal.ignores(after)) {
-      call.refuse(fmt::format("moves {} to {}, across the edge of --ignore", before, after),
-                  kEdgeAdvice);
+    if (writer.ignores(before) != writer.ignores(after)) {
+      call.refuse(fmt::format("moves {} to {}, across the boundary of --ignore", before, after),
+                  kBoundaryAdvice);
     }
-    if (journal.ignores(after)) continue;
+    if (writer.ignores(after)) continue;
     keep_ignored(call, tracer::Handle::open(moved.fd.get(), name, false), before, after);
   }
 }
@@ -109,7 +108,7 @@ void on_open(HeldCall& call) {
   if (!place.file) return create(call, place, Family::kOpen);
   // Opening a FIFO or a device may wait for another process.
   if (!S_ISREG(place.file.status.st_mode)) return;
-  const std::optional<InodeId> inode = call.journal().find(place.file);
+  const std::optional<InodeId> inode = call.writer().find(place.file);
   if (inode && !call.admit(Family::kOpen, *inode)) return;
   if ((flags & (O_CREAT | O_TRUNC)) == 0) return;
   if (call.run().value_or(0) >= 0 && (flags & O_TRUNC) != 0) log_emptied(call, place.file);
@@ -117,7 +116,7 @@ void on_open(HeldCall& call) {
 
 void on_open_by_handle(HeldCall& call) {
   const auto fd = static_cast<int>(call.run().value_or(-1));
-  log_emptied(call, call.session().descriptors.get(call.tracee(), fd).file);
+  log_emptied(call, call.recorder().descriptors.get(call.tracee(), fd).file);
 }
 
 void on_create(HeldCall& call) {
@@ -129,48 +128,49 @@ void on_create(HeldCall& call) {
 }
 
 void on_link(HeldCall& call) {
-  Journal& journal = call.journal();
+  TraceWriter& writer = call.writer();
   const tracer::Resolved from = call.first();
   const tracer::Resolved to = call.second();
-  const std::optional<InodeId> inode = journal.find(from.file);
-  const std::optional<Entry> entry = journal.entry(to);
-  if (entry && !admit(call, Family::kLink, {journal.entry(from), entry})) return;
+  const std::optional<InodeId> inode = writer.find(from.file);
+  const std::optional<Entry> entry = writer.entry(to);
+  if (entry && !admit(call, Family::kLink, {writer.entry(from), entry})) return;
   if (!run_changes(call, to)) return;
-  journal.recount(from.file);
+  writer.recount(from.file);
   if (!entry) return;
   if (!inode) {
-    call.refuse("links an outside or ignored file as " + journal.tree().path(*entry), kEdgeAdvice);
+    call.refuse("links an outside or ignored file as " + writer.tree().path(*entry),
+                kBoundaryAdvice);
   }
   call.log(trace::Link{*entry, *inode});
 }
 
 void on_unlink(HeldCall& call) {
   const tracer::Resolved place = call.first();
-  const std::optional<Entry> entry = call.journal().entry(place);
+  const std::optional<Entry> entry = call.writer().entry(place);
   if (!admit(call, Family::kUnlink, {entry}) || !run_changes(call, place)) return;
   keep_root(call, place);
-  call.journal().recount(place.file);
+  call.writer().recount(place.file);
   if (entry) call.log(trace::Unlink{*entry});
 }
 
 void on_rename(HeldCall& call) {
-  Journal& journal = call.journal();
+  TraceWriter& writer = call.writer();
   const tracer::Resolved from = call.first();
   const tracer::Resolved to = call.second();
-  const std::optional<Entry> source = journal.entry(from);
-  const std::optional<Entry> target = journal.entry(to);
+  const std::optional<Entry> source = writer.entry(from);
+  const std::optional<Entry> target = writer.entry(to);
   if (!admit(call, Family::kRename, {source, target}) || !run_changes(call, to)) return;
   keep_root(call, from);
   keep_root(call, to);
-  journal.recount(to.file);
+  writer.recount(to.file);
   if (!source && !target) return;
 
-  const std::string old_path = source ? journal.tree().path(*source) : from.name;
-  const std::string new_path = target ? journal.tree().path(*target) : to.name;
+  const std::string old_path = source ? writer.tree().path(*source) : from.name;
+  const std::string new_path = target ? writer.tree().path(*target) : to.name;
   if (!source || !target) {
-    call.refuse(fmt::format("moves {} to {}, across the edge of the directory or of --ignore",
+    call.refuse(fmt::format("moves {} to {}, across the boundary of the directory or of --ignore",
                             old_path, new_path),
-                kEdgeAdvice);
+                kBoundaryAdvice);
   }
   const std::uint64_t flags = call.args()[tracer::Arg::kFlags];
   if ((flags & RENAME_WHITEOUT) != 0) {

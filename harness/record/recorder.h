@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "walcrash/record/descriptors.h"
-#include "walcrash/record/journal.h"
 #include "walcrash/record/mappings.h"
-#include "walcrash/record/origins.h"
 #include "walcrash/record/output.h"
 #include "walcrash/record/outward_links.h"
 #include "walcrash/record/record.h"
-#include "walcrash/record/space.h"
+#include "walcrash/record/sites/origins.h"
+#include "walcrash/record/trace_writer.h"
+#include "walcrash/trace/injector.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
@@ -20,31 +20,33 @@ namespace walcrash::record {
 struct Delayed {
   tracer::Stop stop;
   Deadline due;
-  std::vector<trace::Fault> faults;  // the others that hit it
+  trace::Permit permit;  // what the other faults leave of it
 };
 
 // A sync call that has begun. An msync may cover several files.
 struct RunningSync {
-  Origin origin;
+  trace::Origin origin;
   std::vector<trace::Sync> syncs;
 };
 
 // Whether a process may make files of any size. 0 stands for ourselves.
 bool has_no_size_limit(pid_t pid);
 
-struct Session {
+struct Recorder {
   // Takes the snapshot, and starts the workload.
-  explicit Session(const Options& asked);
+  explicit Recorder(const Options& asked);
+
+  // The first time only.
+  void log_exit(const trace::Origin& origin);
 
   const Options& options;
-  Journal journal;
+  TraceWriter writer;
   OutwardLinks outward_links;
   Origins origins;
   Output output;
   Fd errors;  // the workload's standard error, if it is kept
   Descriptors descriptors;
   trace::Injector injector;
-  Space space;
   tracer::Tracer tracer;
   Mappings mappings;
   std::vector<trace::Attempt> attempts;

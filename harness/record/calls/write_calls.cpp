@@ -8,16 +8,14 @@
 #include <functional>
 
 #include "walcrash/base/error.h"
-#include "walcrash/base/text.h"
+#include "walcrash/record/calls/held_call.h"
 #include "walcrash/record/disk.h"
-#include "walcrash/record/held_call.h"
 
 namespace walcrash::record {
 namespace {
 
 using trace::InodeId;
 
-constexpr int kNoAppend = 0x20;  // RWF_NOAPPEND, since Linux 6.9
 constexpr std::uint64_t kMostPerCall = 0x7ffff000;
 constexpr std::uint64_t kMostBuffered = std::uint64_t{16} << 20U;
 
@@ -36,7 +34,9 @@ class Transfer {
     if ((open_flags_ & O_ACCMODE) == O_RDONLY || !locate()) return;
     if (!(is_copy() ? measure_source() : measure_buffers())) return;
     const std::uint64_t asked = bytes_;
-    if (asked > 0 && (!call_.admit(trace::Family::kWrite, inode_, asked) || !cut_short())) return;
+    const trace::Claim claim = claim_of(inode_, target_.file.status, {offset_, offset_ + asked});
+    if (asked > 0 && !call_.admit(trace::Family::kWrite, inode_, claim)) return;
+    bytes_ = std::min(asked, call_.permit().bytes);
     if (!make_for_tracee()) make_in_tracee(bytes_ < asked);
     if (has_special_bits()) call_.log_permissions(inode_, target_.file);
   }
@@ -47,7 +47,7 @@ class Transfer {
     return (open_flags_ & O_DSYNC) != 0 || (write_flags_ & (RWF_DSYNC | RWF_SYNC)) != 0;
   }
   bool has_special_bits() const { return (target_.file.status.st_mode & (S_ISUID | S_ISGID)) != 0; }
-  std::string path() const { return call_.journal().tree().path(inode_); }
+  std::string path() const { return call_.writer().tree().path(inode_); }
 
   // Finds where the data will land. False if the kernel is sure to refuse the offset.
   bool locate() {
@@ -59,9 +59,7 @@ class Transfer {
           call_.tracee().read_value<std::int64_t>(args_[tracer::Arg::kNewOffsetAt]).value_or(-1);
     }
     if (given_.value_or(0) < 0) return false;
-    // On Linux, O_APPEND overrides even the offset of a pwrite.
-    appends_ = ((open_flags_ & O_APPEND) != 0 && (write_flags_ & kNoAppend) == 0) ||
-               (write_flags_ & RWF_APPEND) != 0;
+    appends_ = tracer::appends(open_flags_, write_flags_);
     if (appends_) {
       offset_ = static_cast<std::uint64_t>(target_.file.status.st_size);
     } else {
@@ -101,38 +99,20 @@ class Transfer {
     return static_cast<bool>(source.file);
   }
 
-  // Applies --short and --disk-full. False if that has answered the call.
-  bool cut_short() {
-    const std::uint64_t asked = bytes_;
-    bytes_ = std::min(bytes_, call_.injected_limit().value_or(bytes_));
-    if (bytes_ > 0 && call_.session().options.faults.disk_full) {
-      bytes_ = call_.session().space.take(inode_, target_.file.status, {offset_, offset_ + bytes_},
-                                          false);
-      if (bytes_ == 0) {
-        call_.inject(path(), ENOSPC);
-        return false;
-      }
-    }
-    if (bytes_ == asked) return true;
-    call_.note(path(), fmt::format("was cut short to {} of {}", bytes_, counted(asked, "byte")));
-    if (bytes_ == 0) call_.answer(0);
-    return bytes_ > 0;
-  }
-
   // Whether it makes no difference who writes: we, through the shared open file, or the tracee.
   bool anyone_can_write() const {
     if (is_copy() || !target_.shared || bytes_ > kMostBuffered || has_special_bits() ||
         (open_flags_ & O_DIRECT) != 0) {
       return false;
     }
-    return call_.session().unlimited && has_no_size_limit(call_.tracee().pid);
+    return call_.recorder().unlimited && has_no_size_limit(call_.tracee().pid);
   }
 
   // Writing in the tracee's stead takes one stop, not two, and logs exactly what was written even
   // if another thread is changing the buffer.
   bool make_for_tracee() {
     if (!anyone_can_write()) return false;
-    std::string& buffer = call_.session().buffer;
+    std::string& buffer = call_.recorder().buffer;
     if (buffer.size() < bytes_) buffer.resize(bytes_);
     if (call_.tracee().gather(buffers_, {buffer.data(), bytes_}) != bytes_) return false;
     const iovec data{buffer.data(), bytes_};
@@ -143,10 +123,10 @@ class Transfer {
     if (result < 0) result = -errno;
     call_.answer(result);
     if (!landed_as_planned(result)) {
-      catch_up();
+      call_.catch_up(inode_, target_.file);
     } else if (result > 0) {
       if (!is_synchronous()) release();
-      log(call_.journal().trace().payloads->add({buffer.data(), static_cast<std::size_t>(result)}));
+      log(call_.writer().trace().payloads->add({buffer.data(), static_cast<std::size_t>(result)}));
     }
     return true;
   }
@@ -161,7 +141,7 @@ class Transfer {
   void make_in_tracee(bool shortened) {
     const std::optional<std::int64_t> result = run(shortened);
     if (!result || !landed_as_planned(*result)) {
-      catch_up();
+      call_.catch_up(inode_, target_.file);
     } else if (*result > 0) {
       log(read_back(static_cast<std::uint64_t>(*result)));
     }
@@ -213,11 +193,11 @@ class Transfer {
   }
 
   trace::Blob read_back(std::uint64_t count) {
-    trace::Payloads& payloads = *call_.journal().trace().payloads;
+    trace::Payloads& payloads = *call_.writer().trace().payloads;
     const Fd reader = open_for_reading(target_.file);
     if (!reader) {
       std::string data(count, '\0');
-      if (is_copy() || call_.tracee().gather(buffers_, data) != count) unreadable();
+      if (is_copy() || call_.tracee().gather(buffers_, data) != count) call_.unreadable(inode_);
       return payloads.add(data);
     }
     const trace::Blob whole{payloads.size(), count};
@@ -231,33 +211,19 @@ class Transfer {
     return whole;
   }
 
-  void catch_up() {
-    const Fd reader = open_for_reading(target_.file);
-    if (!reader) unreadable();
-    call_.journal().catch_up(call_.origin(), inode_, reader.get());
-  }
-
-  [[noreturn]] void unreadable() const {
-    fail("cannot learn what {} wrote to {}, which is not readable. Create it with mode u+r",
-         args_.call->name, path());
-  }
-
   void log(trace::Blob data) {
-    call_.log(trace::Write{inode_, offset_, data});
-    if (!is_synchronous()) return;
-    const bool full = (open_flags_ & O_SYNC) == O_SYNC || (write_flags_ & RWF_SYNC) != 0;
-    const trace::Sync sync{full ? trace::SyncKind::kSyncWrite : trace::SyncKind::kDsyncWrite,
-                           inode_,
-                           {offset_, offset_ + data.size},
-                           call_.journal().trace().events.next_id()};
-    Session& session = call_.session();
-    if (session.tracer.others_are_waiting()) {
+    const trace::Write write{inode_, offset_, data};
+    call_.log(write);
+    const auto sync = call_.writer().sync_after(write, open_flags_, write_flags_);
+    if (!sync) return;
+    Recorder& recorder = call_.recorder();
+    if (recorder.tracer.others_are_waiting()) {
       // They may have read the data before it was durable, and be about to make a promise.
-      session.syncing[call_.tracee().tid] = {call_.origin(), {sync}};
+      recorder.syncing[call_.tracee().tid] = {call_.origin(), {*sync}};
       call_.linger();
     } else {
-      session.output.drain();
-      call_.log(sync);
+      recorder.output.drain();
+      call_.log(*sync);
     }
   }
 
@@ -278,17 +244,17 @@ class Transfer {
 }  // namespace
 
 void on_write(HeldCall& call) {
-  Session& session = call.session();
+  Recorder& recorder = call.recorder();
   Descriptor target = call.descriptor(call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd
                                                                             : tracer::Arg::kFd);
-  if (session.output.is(target.file)) {
-    session.mappings.sample();
-    session.output.expect(call.origin());
+  if (recorder.output.is(target.file)) {
+    recorder.mappings.sample();
+    recorder.output.expect(call.origin());
     return;
   }
-  const std::optional<InodeId> inode = call.journal().find(target.file);
+  const std::optional<InodeId> inode = call.writer().find(target.file);
   if (!inode || !S_ISREG(target.file.status.st_mode)) return;
-  session.mappings.sample_if_cheap();
+  recorder.mappings.sample_if_cheap();
   Transfer(call, std::move(target), *inode).record();
 }
 

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "walcrash/record/binary.h"
-#include "walcrash/record/journal.h"
+#include "walcrash/record/sites/binary.h"
+#include "walcrash/record/trace_writer.h"
 #include "walcrash/tracer/tracee.h"
 
 namespace walcrash::record {
@@ -20,7 +20,7 @@ class Origins {
   explicit Origins(trace::Trace& trace) : trace_(trace) {}
 
   // The tracee must be held at the call. Adds to the trace's processes and sites.
-  Origin of(const tracer::Tracee& tracee, const tracer::Invocation& call);
+  trace::Origin of(const tracer::Tracee& tracee, const tracer::Invocation& call);
   // The process has ended, or runs another program.
   void forget(pid_t pid) { processes_.erase(pid); }
   // Fills in Site::source. It is left to the end, since debug information is slow to read.

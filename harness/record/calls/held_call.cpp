@@ -1,0 +1,131 @@
+#include "walcrash/record/calls/held_call.h"
+
+#include <csignal>
+
+#include "walcrash/base/error.h"
+#include "walcrash/record/disk.h"
+#include "walcrash/tracer/machine.h"
+
+namespace walcrash::record {
+
+tracer::Resolved HeldCall::first() const {
+  const std::optional<tracer::PathQuery> query = tracer::first_operand(tracee(), args());
+  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
+}
+
+tracer::Resolved HeldCall::second() const {
+  const std::optional<tracer::PathQuery> query = tracer::second_operand(tracee(), args());
+  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
+}
+
+Descriptor HeldCall::descriptor(tracer::Arg arg) const {
+  return recorder_.descriptors.get(tracee(), args().integer(arg));
+}
+
+const trace::Origin& HeldCall::origin() {
+  if (!origin_) origin_ = recorder_.origins.of(tracee(), args());
+  return *origin_;
+}
+
+void HeldCall::log_permissions(trace::InodeId inode, const tracer::Handle& file) {
+  const trace::Permissions now = permissions_of(status_now(file));
+  if (now != writer().tree().node(inode).permissions) log(trace::SetPermissions{inode, now});
+}
+
+void HeldCall::log_truncation(trace::InodeId inode, const tracer::Handle& file) {
+  const auto size = static_cast<std::uint64_t>(status_now(file).st_size);
+  log(trace::Truncate{inode, size});
+  recorder_.injector.release(inode, {.begin = size});
+  log_permissions(inode, file);
+}
+
+void HeldCall::catch_up(trace::InodeId inode, const tracer::Handle& file) {
+  const Fd reader = open_for_reading(file);
+  if (!reader) unreadable(inode);
+  writer().catch_up(origin(), inode, reader.get());
+}
+
+void HeldCall::unreadable(trace::InodeId inode) const {
+  fail("cannot learn what {} wrote to {}, which is not readable. Create it with mode u+r",
+       args().call->name, writer().tree().path(inode));
+}
+
+void HeldCall::refuse(std::string_view what, std::string_view advice) const {
+  fail("{} in {}[{}] {}, which is not modelled. {}", args().call->name, tracee().name(),
+       tracee().pid, what, advice);
+}
+
+bool HeldCall::admit(trace::Family family, trace::InodeId inode,
+                     std::optional<trace::Claim> claim) {
+  std::vector<std::string> paths;
+  // Finding them would slow every write down.
+  if (!recorder_.injector.idle() || recorder_.options.keep_attempts) {
+    const trace::Tree& tree = writer().tree();
+    for (const trace::Entry name : tree.node(inode).names) paths.push_back(tree.path(name));
+    if (paths.empty()) paths.push_back(tree.path(inode));
+  }
+  return admit(family, std::move(paths), claim);
+}
+
+bool HeldCall::admit(trace::Family family, std::vector<std::string> paths,
+                     std::optional<trace::Claim> claim) {
+  // Now, while the tracee is sure to be there.
+  const trace::SiteId site = origin().site;
+  trace::Attempt attempt{family, std::move(paths), writer().trace().sites[site].key};
+  if (claim && family == trace::Family::kWrite) attempt.bytes = claim->range.size();
+  if (!decided_ && recorder_.options.keep_attempts) recorder_.attempts.push_back(attempt);
+  trace::Permit decided = decided_ ? *decided_ : recorder_.injector.decide(attempt);
+  if (const auto milliseconds = std::exchange(decided.delay, std::nullopt)) {
+    trace::note_fault(writer(), origin(), attempt,
+                      fmt::format("was delayed by {} ms", *milliseconds));
+    recorder_.delayed[tracee().tid] = {
+        stop_, Deadline::after(static_cast<double>(*milliseconds) / 1000), decided};
+    held_ = false;
+    return false;
+  }
+  permit_ = recorder_.injector.apply(decided, attempt, claim, writer(), origin());
+  if (permit_.kill) {
+    ::kill(tracee().pid, SIGKILL);
+    held_ = false;
+    return false;
+  }
+  if (permit_.error == 0 && (permit_.bytes > 0 || attempt.bytes == 0)) return true;
+  answer(-permit_.error);
+  return false;
+}
+
+std::optional<std::int64_t> HeldCall::run() {
+  const std::optional<std::int64_t> result = recorder_.tracer.finish(tracee());
+  held_ = result.has_value();
+  return result;
+}
+
+void HeldCall::start() {
+  recorder_.tracer.resume_to_return(tracee());
+  held_ = false;
+}
+
+void HeldCall::answer(std::int64_t result) {
+  tracer::Tracer::set_result(tracee(), result);
+}
+
+void HeldCall::repeat_later() {
+  tracer::Registers registers(tracee().tid);
+  registers.repeat_call(args().call->number());
+  registers.store();
+  linger();
+}
+
+void HeldCall::linger() {
+  constexpr double kSeconds = 0.002;
+  recorder_.delayed[tracee().tid] = {{tracer::Stop::Kind::kReturn, tracee()},
+                                     Deadline::after(kSeconds)};
+  held_ = false;
+}
+
+void HeldCall::release() {
+  if (held_) recorder_.tracer.resume(tracee());
+  held_ = false;
+}
+
+}  // namespace walcrash::record

@@ -1,0 +1,74 @@
+// Syncs run beside other calls. One covers what was logged when it began, and is logged when it
+// returns, so one whose caller is killed meanwhile never counts.
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "walcrash/record/calls/held_call.h"
+
+namespace walcrash::record {
+namespace {
+
+using trace::Sync;
+using trace::SyncKind;
+
+std::vector<Sync> syncs_of_memory(HeldCall& call) {
+  std::vector<Sync> out;
+  if ((call.args()[tracer::Arg::kFlags] & MS_SYNC) == 0) return out;
+  for (const auto& [inode, range] : call.recorder().mappings.parts(call.tracee(), call.pages())) {
+    out.push_back({SyncKind::kMsync, inode, range});
+  }
+  return out;
+}
+
+std::vector<Sync> syncs_of(HeldCall& call) {
+  const tracer::Invocation& args = call.args();
+  if (args.op() == tracer::Op::kMsync) return syncs_of_memory(call);
+  const trace::Roots& roots = call.writer().trace().roots;
+  if (!args.has(tracer::Arg::kFd)) return {{SyncKind::kSyncfs, trace::Roots::kFirst}};
+  const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
+  std::optional<trace::InodeId> inode = call.writer().find(file);
+  if (!inode && args.op() == tracer::Op::kSyncfs &&
+      file.status.st_dev == call.writer().root().status.st_dev) {
+    inode = trace::Roots::kFirst;
+  }
+  const std::optional<Sync> sync = inode ? tracer::sync_of(args, *inode, roots) : std::nullopt;
+  return sync ? std::vector{*sync} : std::vector<Sync>{};
+}
+
+// sync reports no error, and neither does a sync_file_range that only starts the write-back.
+bool can_fail(const tracer::Invocation& args) {
+  if (args.op() == tracer::Op::kSyncfs) return args.has(tracer::Arg::kFd);
+  return args.op() != tracer::Op::kSyncFileRange ||
+         (args[tracer::Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) != 0;
+}
+
+void log_end(TraceWriter& writer, const RunningSync& running, int error) {
+  if (error != 0 && !tracer::is_write_error(error)) return;
+  for (Sync sync : running.syncs) {
+    sync.error = error;
+    writer.add(running.origin, sync);
+  }
+}
+
+}  // namespace
+
+void on_sync(HeldCall& call) {
+  RunningSync running{.syncs = syncs_of(call)};
+  if (running.syncs.empty()) return;
+  running.origin = call.origin();
+  for (Sync& sync : running.syncs) sync.began = call.writer().now();
+  if (can_fail(call.args()) && !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
+    if (call.permit().error != 0) log_end(call.writer(), running, call.permit().error);
+    return;
+  }
+  call.recorder().syncing[call.tracee().tid] = std::move(running);
+  call.start();
+}
+
+void on_sync_return(Recorder& recorder, const tracer::Stop& stop) {
+  const auto running = recorder.syncing.extract(stop.tracee.tid);
+  if (running) log_end(recorder.writer, running.mapped(), static_cast<int>(-stop.result));
+  recorder.tracer.resume(stop.tracee);
+}
+
+}  // namespace walcrash::record

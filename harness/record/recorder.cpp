@@ -1,0 +1,42 @@
+#include "walcrash/record/recorder.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "walcrash/base/scratch.h"
+#include "walcrash/record/calls/held_call.h"
+
+namespace walcrash::record {
+
+bool has_no_size_limit(pid_t pid) {
+  rlimit limit{};
+  return ::prlimit(pid, RLIMIT_FSIZE, nullptr, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+Recorder::Recorder(const Options& asked)
+    : options(asked),
+      writer(take_snapshot(asked.directory, asked.ignore)),
+      outward_links(writer.trace()),
+      origins(writer.trace()),
+      output(writer),
+      errors(asked.quiet ? scratch_file() : Fd()),
+      injector(asked.faults),
+      tracer({.command = asked.command,
+              .working_directory = asked.working_directory,
+              .environment = asked.environment,
+              .stdio = {tracer::Launch::kNull, output.write_end(),
+                        errors ? errors.get() : STDERR_FILENO},
+              .inherit_descriptors = true},
+             filter_for(asked), asked.deadline),
+      mappings(writer, tracer) {
+  writer.trace().recording.command = asked.command;
+  writer.trace().recording.faults = trace::option_texts(asked.faults);
+}
+
+void Recorder::log_exit(const trace::Origin& origin) {
+  if (std::exchange(exited, true)) return;
+  mappings.sample();
+  writer.add(origin, trace::Exit{});
+}
+
+}  // namespace walcrash::record
