@@ -16,9 +16,12 @@ using trace::Range;
 constexpr std::string_view kWrongStart =
     "is --before the directory as it was when the program started?";
 
-void Directory::enter(const LoggedCall& call, trace::ProcessId process) {
+void Directory::enter(const LoggedCall& call, const Task& task) {
   call_ = &call;
-  origin_ = {trace().names.intern(call.form->name), process};
+  origin_ = {trace().names.intern(call.form->name),
+             task.process,
+             {},
+             call.pid == task.group ? 0 : call.pid};
 }
 
 std::optional<InodeId> Directory::lookup(Entry entry) {

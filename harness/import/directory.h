@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "walcrash/import/logged_call.h"
+#include "walcrash/import/task.h"
 #include "walcrash/trace/builder.h"
 
 namespace walcrash::import {
@@ -29,7 +30,7 @@ class Directory : public trace::Builder {
   std::uint64_t size(trace::InodeId file) const { return tree().node(file).size; }
 
   // All that follows is done by this call.
-  void enter(const LoggedCall& call, trace::ProcessId process);
+  void enter(const LoggedCall& call, const Task& task);
   const trace::Origin& origin() const { return origin_; }
 
   std::optional<trace::InodeId> lookup(trace::Entry entry);

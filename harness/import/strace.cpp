@@ -123,7 +123,7 @@ class Replay {
     task.group = world_.first_pid = first.pid;
     (*task.descriptors)[1].file = std::make_shared<OpenFile>(OpenFile{{.is_stdout = true}});
     at_line_of(first, [&] {
-      world_.directory.enter(first, {});
+      world_.directory.enter(first, task);
       const std::string cwd = starting_cwd(log_);
       const Resolved found = world_.paths.resolve(task, {}, cwd, false);
       Step(world_, first, task).require_existing(found);
@@ -167,7 +167,7 @@ class Replay {
   void apply(const Step& step) {
     const LoggedCall& call = step.call;
     const Handler handler = handler_of(call);
-    world_.directory.enter(call, step.task.process);
+    world_.directory.enter(call, step.task);
     if (handler == apply_exit) return handler(step);
     if (!call.result && handler != apply_sync &&
         (call.aside() != Aside::kClose || call.arguments.empty())) {

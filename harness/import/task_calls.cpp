@@ -96,7 +96,7 @@ void map_file(const Step& step) {
 }
 
 trace::ProcessId add_process(const Step& step, std::uint32_t pid, std::string name) {
-  return step.world.directory.trace().processes.add({pid, std::move(name)});
+  return step.world.directory.trace().processes.add({pid, std::move(name), step.task.process});
 }
 
 void pass_descriptors(const Step& step) {

@@ -55,8 +55,8 @@ void Mappings::watch(const tracer::Tracee& tracee, trace::Range addresses,
   for (const tracer::Mapping& mapping : shared_within(tracee, addresses)) {
     const auto found = files_.find(id_of(mapping));
     if (found == files_.end() || !mapping.writable) continue;
-    found->second.origin =
-        trace::Origin{writer_.trace().names.intern("mmap"), origin.process, origin.site};
+    found->second.origin = trace::Origin{writer_.trace().names.intern("mmap"), origin.process,
+                                         origin.site, origin.thread};
     if (noted_.size() >= kMostNotes || !noted_.insert(found->second.inode).second) continue;
     writer_.trace().recording.limits.push_back(fmt::format(
         "{} had a writable shared mapping (mmap), whose stores can only be sampled; --ignore it if "

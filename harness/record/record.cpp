@@ -35,7 +35,8 @@ void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::P
     recorder.delayed.erase(tracee.tid);
     recorder.syncing.erase(tracee.tid);
     recorder.descriptors.forget(tracee.tid);
-    if (tracee.tid == tracee.pid) recorder.origins.forget(tracee.pid);
+    if (tracee.tid == tracee.pid)
+      recorder.origins.forget(tracee.pid, stop.kind == tracer::Stop::Kind::kGone);
     if (recorder.tracer.status() == 0) recorder.log_exit({});
   }
 }

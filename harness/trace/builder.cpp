@@ -20,7 +20,7 @@ const Tree& Builder::tree() const {
 
 void Builder::add(const Origin& origin, const Action& action) {
   if (tree_) tree_->apply(action);
-  trace_->add_event({action, origin.call, origin.process, origin.site});
+  trace_->add_event({action, origin.call, origin.process, origin.site, origin.thread});
 }
 
 std::optional<Sync> Builder::sync_after(const Write& write, int open_flags, int write_flags) const {

@@ -17,6 +17,7 @@ struct Origin {
   NameId call{};
   ProcessId process{};
   SiteId site{};
+  std::uint32_t thread = 0;
 };
 
 class Builder {

@@ -53,6 +53,8 @@ auto fields(OneOf<Trace> auto& x) {
 // clang-format off
 auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
 auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified); }
+auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
+auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
 // clang-format on
 
 // Calls `visit` for each field that the record has in that format.
@@ -276,12 +278,13 @@ std::uint64_t format_of(const Trace& trace) {
   };
   const auto new_event = [](const Event& event) {
     const auto* set = std::get_if<SetPermissions>(&event.action);
-    return set != nullptr && set->permissions.attributes != NameId{};
+    return event.thread != 0 || (set != nullptr && set->permissions.attributes != NameId{});
   };
-  return std::ranges::any_of(trace.inodes, new_inode) ||
-                 std::ranges::any_of(trace.events, new_event)
-             ? 2
-             : 1;
+  const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
+  const bool newer = std::ranges::any_of(trace.inodes, new_inode) ||
+                     std::ranges::any_of(trace.events, new_event) ||
+                     std::ranges::any_of(trace.processes, new_process);
+  return newer ? 2 : 1;
 }
 
 void encode(const Trace& trace, const std::function<void(std::string_view)>& sink) {

@@ -125,4 +125,10 @@ bool is_change(const Action& action) {
          !std::holds_alternative<Exit>(action) && !std::holds_alternative<Injected>(action);
 }
 
+bool is_disturbance(const Trace& trace, const Event& event) {
+  const auto* fault = std::get_if<Injected>(&event.action);
+  // No format has a field for it: a delay's text, and no other, ends with its length.
+  return fault != nullptr && !trace.names[fault->text].ends_with(" ms");
+}
+
 }  // namespace walcrash::trace

@@ -31,4 +31,7 @@ std::string process_label(const Process& process);
 // Whether the action changes something under the directory.
 bool is_change(const Action& action);
 
+// Whether the event says that a call failed, was cut short or was killed. A delay disturbs nothing.
+bool is_disturbance(const Trace& trace, const Event& event);
+
 }  // namespace walcrash::trace

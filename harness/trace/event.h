@@ -139,6 +139,7 @@ struct Event {
   NameId call{};  // the system call, as in "pwrite64"
   ProcessId process{};
   SiteId site{};
+  std::uint32_t thread = 0;  // tells a process's threads apart; 0 for its first
 };
 
 }  // namespace walcrash::trace

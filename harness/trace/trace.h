@@ -39,6 +39,8 @@ struct Inode {
 struct Process {
   std::uint32_t pid = 0;  // 0 if there is none, as on the fake filesystem
   std::string name;
+  ProcessId
+      parent{};  // an earlier one, which forked it or which it was before an exec; 0 if unknown
 };
 
 // A place in the workload's code that makes a call.

@@ -205,6 +205,10 @@ void validate(const Trace& trace, std::uint64_t payload_size) {
       fail("inode {}: {}", i, error.what());
     }
   }
+  for (std::size_t i = 0; i < trace.processes.size(); ++i) {
+    require(index_of(trace.processes.at(i).parent) < std::max<std::size_t>(i, 1),
+            "a process comes before its parent");
+  }
   History history(bounds);
   for (std::size_t i = 0; i < trace.events.size(); ++i) {
     try {

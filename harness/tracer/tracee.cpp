@@ -123,6 +123,13 @@ std::string Tracee::name() const {
   return std::string(trim(read_proc(fmt::format("/proc/{}/comm", pid))));
 }
 
+pid_t Tracee::status_field(std::string_view key) const {
+  const std::string status = read_proc(proc("status"));
+  const std::size_t at = status.find(fmt::format("\n{}:", key));
+  if (at == std::string::npos) return 0;
+  return static_cast<pid_t>(std::strtol(&status[at + key.size() + 2], nullptr, 10));
+}
+
 void Tracee::require_access() const {
   if (errno != EPERM && errno != EACCES) return;
   // The entries of a process that is dying belong to root.

@@ -66,6 +66,8 @@ struct Tracee {
   std::vector<Mapping> mappings() const;
   // Of its process, as ps shows it.
   std::string name() const;
+  // A number of /proc/PID/status, as in "PPid"; 0 if it is gone.
+  pid_t status_field(std::string_view key) const;
 
   // Throws if errno says that we may not inspect it.
   void require_access() const;

@@ -26,10 +26,8 @@ constexpr std::uint64_t kX32Bit = 0x40000000;
 pid_t process_of(pid_t tid) {
   // Signal 0 to the thread `tid` of the process `tid` finds only a leader.
   if (::tgkill(tid, tid, 0) == 0 || errno == EPERM) return tid;
-  const std::string status = read_proc(Tracee{tid}.proc("status"));
-  const std::size_t at = status.find("\nTgid:");
-  if (at == std::string::npos) return tid;
-  return static_cast<pid_t>(std::strtol(&status[at + 6], nullptr, 10));
+  const pid_t leader = Tracee{tid}.status_field("Tgid");
+  return leader != 0 ? leader : tid;
 }
 
 std::optional<__ptrace_syscall_info> call_info(pid_t tid) {

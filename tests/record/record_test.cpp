@@ -228,6 +228,18 @@ TEST_CASE("a site tells a wrapper's callers apart, the same in each run, and has
   CHECK_THAT(first[0].source, Has("shared_wrapper at odd.cpp:") && Has(", from two_callers at "));
 }
 
+TEST_CASE("an event has its thread, and a process its ancestors") {
+  const trace::Trace trace = Workload().record("(sh -c 'rm d/g; :'; :); calls thread; :");
+  std::string line;
+  for (auto id = trace.events.front().process; id != trace::ProcessId{};
+       id = trace.processes[id].parent) {
+    line += trace.processes[id].name + " ";
+  }
+  CHECK(line == "rm sh sh sh ");
+  CHECK(trace.events.front().thread == 0);
+  CHECK(events_with<trace::Write>(trace).at(0).thread != 0);
+}
+
 TEST_CASE("the snapshot takes odd directories") {
   Workload workload;
   workload.must(R"sh(cd d; truncate -s 100G huge; echo x >>huge; head -c 8192 /dev/zero >zeros

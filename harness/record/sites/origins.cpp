@@ -1,5 +1,7 @@
 #include "walcrash/record/sites/origins.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <cstring>
 
@@ -48,12 +50,9 @@ std::uint64_t plus(std::uint64_t address, std::int64_t distance) {
 }  // namespace
 
 trace::Origin Origins::of(const tracer::Tracee& tracee, const tracer::Invocation& call) {
-  const auto [known, added] = processes_.try_emplace(tracee.pid);
-  Process& process = known->second;
-  if (added) {
-    process.id = trace_.processes.add({static_cast<std::uint32_t>(tracee.pid), tracee.name()});
-  }
+  Process& process = process_of(tracee.pid);
   trace::Origin origin{trace_.names.intern(call.call->name), process.id};
+  if (tracee.tid != tracee.pid) origin.thread = static_cast<std::uint32_t>(tracee.tid);
   std::vector<Frame> frames = unwind(tracee, process, call);
   if (frames.empty()) return origin;
 
@@ -64,6 +63,25 @@ trace::Origin Origins::of(const tracer::Tracee& tracee, const tracer::Invocation
   if (is_new) frames_.emplace(trace_.sites.add({key}), std::move(frames));
   origin.site = site->second;
   return origin;
+}
+
+void Origins::forget(pid_t pid, bool has_ended) {
+  const auto known = processes_.extract(pid);
+  if (known) before_exec_[pid] = known.mapped().id;
+  if (has_ended) before_exec_.erase(pid);
+}
+
+Origins::Process& Origins::process_of(pid_t pid) {
+  if (const auto known = processes_.find(pid); known != processes_.end()) return known->second;
+  const tracer::Tracee process{pid, pid};
+  trace::Process entry{static_cast<std::uint32_t>(pid), process.name()};
+  if (const auto former = before_exec_.find(pid); former != before_exec_.end()) {
+    entry.parent = former->second;
+  } else if (const pid_t parent = process.status_field("PPid");
+             tracer::Tracee{parent, parent}.status_field("TracerPid") == ::gettid()) {
+    entry.parent = process_of(parent).id;
+  }
+  return processes_[pid] = {trace_.processes.add(std::move(entry))};
 }
 
 void Origins::add_sources() {

@@ -22,7 +22,7 @@ class Origins {
   // The tracee must be held at the call. Adds to the trace's processes and sites.
   trace::Origin of(const tracer::Tracee& tracee, const tracer::Invocation& call);
   // The process has ended, or runs another program.
-  void forget(pid_t pid) { processes_.erase(pid); }
+  void forget(pid_t pid, bool has_ended);
   // Fills in Site::source. It is left to the end, since debug information is slow to read.
   void add_sources();
 
@@ -43,12 +43,15 @@ class Origins {
     std::set<std::uint64_t> strays;      // addresses that were looked for in vain
   };
 
+  // Adds it to the trace after its ancestors, unless it is there.
+  Process& process_of(pid_t pid);
   Frame locate(const tracer::Tracee& tracee, Process& process, std::uint64_t address);
   std::vector<Frame> unwind(const tracer::Tracee& tracee, Process& process,
                             const tracer::Invocation& call);
 
   trace::Trace& trace_;
   std::unordered_map<pid_t, Process> processes_;
+  std::unordered_map<pid_t, trace::ProcessId> before_exec_;
   std::map<std::string, Binary> binaries_;
   std::unordered_map<std::uint64_t, trace::SiteId> sites_;  // by key
   std::map<trace::SiteId, std::vector<Frame>> frames_;
