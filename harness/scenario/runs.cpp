@@ -92,9 +92,9 @@ void record_runs(const Settings& settings, const std::function<bool(const Run&)>
   if (settings.each_fault) {
     std::ranges::move(trace::each_fault(recorded.attempts), std::back_inserter(faults));
     if (const std::size_t count = trace::calls_passed_over(recorded.attempts); count > 0) {
-      recorded.trace.recording.warnings.push_back(fmt::format(
-          "--faults each leaves out {} whose site an earlier call had. In a script, one site may "
-          "serve many lines: try those with --fail CALL:GLOB:ERRNO:NTH.",
+      recorded.trace.recording.limits.push_back(fmt::format(
+          "--faults each leaves out {} past its limit. Shorten the workload, or aim at them with "
+          "--fail CALL:GLOB:ERRNO:NTH.",
           counted(count, "call")));
     }
   }

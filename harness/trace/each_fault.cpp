@@ -55,36 +55,74 @@ class Firsts {
   std::map<std::pair<std::uint64_t, Family>, std::set<std::string>> patterns_;
 };
 
-}  // namespace
+// The faults that one call is to meet.
+struct Target {
+  std::size_t index = 0;
+  bool errors = false;
+  bool short_write = false;
+};
 
-std::vector<Fault> each_fault(const std::vector<Attempt>& attempts) {
-  std::vector<Fault> faults;
+struct Targets {
+  std::vector<Target> firsts;
+  std::vector<Target> later;  // the most telling first
+};
+
+Targets targets_among(const std::vector<Attempt>& attempts) {
+  Targets targets;
   // A site's short write is apart from its errors: its first call may ask for a single byte.
   Firsts to_fail;
   Firsts to_shorten;
+  std::map<std::pair<std::uint64_t, Family>, std::vector<Target>> by_site;
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     const Attempt& attempt = attempts[i];
     if (attempt.paths.empty()) continue;
-    const auto so_far = std::span(attempts).first(i + 1);
-    if (to_fail.take(attempt)) {
-      for (const int error : errors_of(attempt.family)) {
-        faults.push_back(aimed({.amount = static_cast<std::uint64_t>(error)}, so_far));
-      }
+    const bool can_be_short = attempt.family == Family::kWrite && attempt.bytes > 1;
+    const Target first{i, to_fail.take(attempt), can_be_short && to_shorten.take(attempt)};
+    const Target rest{i, !first.errors, can_be_short && !first.short_write};
+    if (first.errors || first.short_write) targets.firsts.push_back(first);
+    if (rest.errors || rest.short_write) by_site[{attempt.site, attempt.family}].push_back(rest);
+  }
+  // The sites take turns, so that a busy one does not use up the limit. Each begins with its last
+  // call, since a program often ends otherwise than it goes on.
+  for (auto& [site, calls] : by_site) std::rotate(calls.begin(), calls.end() - 1, calls.end());
+  for (std::size_t turn = 0; !by_site.empty(); ++turn) {
+    for (const auto& [site, calls] : by_site) targets.later.push_back(calls[turn]);
+    std::erase_if(by_site, [&](const auto& site) { return site.second.size() == turn + 1; });
+  }
+  return targets;
+}
+
+std::vector<Fault> faults_for(const std::vector<Target>& targets,
+                              std::span<const Attempt> attempts) {
+  std::vector<Fault> faults;
+  for (const auto [index, errors, short_write] : targets) {
+    const auto so_far = attempts.first(index + 1);
+    for (const int error : errors ? errors_of(so_far.back().family) : std::vector<int>{}) {
+      faults.push_back(aimed({.amount = static_cast<std::uint64_t>(error)}, so_far));
     }
-    if (attempt.family == Family::kWrite && attempt.bytes > 1 && to_shorten.take(attempt)) {
-      faults.push_back(aimed({.kind = Fault::Kind::kShort, .amount = attempt.bytes / 2}, so_far));
+    if (short_write) {
+      faults.push_back(
+          aimed({.kind = Fault::Kind::kShort, .amount = so_far.back().bytes / 2}, so_far));
     }
   }
   return faults;
 }
 
+}  // namespace
+
+std::vector<Fault> each_site_fault(const std::vector<Attempt>& attempts) {
+  return faults_for(targets_among(attempts).firsts, attempts);
+}
+
+std::vector<Fault> each_fault(const std::vector<Attempt>& attempts) {
+  auto [targets, later] = targets_among(attempts);
+  later.resize(std::min(later.size(), kMostLaterCalls));
+  targets.insert(targets.end(), later.begin(), later.end());
+  return faults_for(targets, attempts);
+}
+
 std::size_t calls_passed_over(const std::vector<Attempt>& attempts) {
-  Firsts firsts;
-  std::size_t count = 0;
-  for (const Attempt& attempt : attempts) {
-    if (!attempt.paths.empty() && !firsts.take(attempt)) ++count;
-  }
-  return count;
+  return std::max(targets_among(attempts).later.size(), kMostLaterCalls) - kMostLaterCalls;
 }
 
 }  // namespace walcrash::trace

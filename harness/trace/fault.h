@@ -68,10 +68,14 @@ struct Attempt {
 // Whether the call counts towards the fault's NTH.
 bool matches(const Fault& fault, const Attempt& attempt);
 
-// The single faults that --faults each tries: for each distinct call site among `attempts`, each
-// fault that its call could meet.
+// Each single fault that the first call at each site among `attempts` could meet.
+std::vector<Fault> each_site_fault(const std::vector<Attempt>& attempts);
+
+constexpr std::size_t kMostLaterCalls = 250;
+
+// What --faults each tries: those, and then the same for up to kMostLaterCalls of the other calls.
 std::vector<Fault> each_fault(const std::vector<Attempt>& attempts);
-// How many of the calls get none of those, because earlier ones stand for their sites.
+// How many calls are left out by that limit.
 std::size_t calls_passed_over(const std::vector<Attempt>& attempts);
 
 }  // namespace walcrash::trace

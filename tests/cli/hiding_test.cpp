@@ -103,11 +103,5 @@ TEST_CASE("an imported log has the marks and the warnings of a recording") {
   CHECK_THAT(report.out, Has("wal is a symlink to"));
 }
 
-TEST_CASE("the calls that --faults each leaves out are counted") {
-  const Cli cli;
-  CHECK_THAT(cli.run(kProved, "--faults each --check 'cat f'", ": > f; sync f; sync f").out,
-             Has("leaves out 1 call "));
-}
-
 }  // namespace
 }  // namespace walcrash::test

@@ -1,5 +1,7 @@
 #include "walcrash/trace/fault.h"
 
+#include <algorithm>
+
 #include "support/catch.h"
 #include "walcrash/trace/injector.h"
 
@@ -124,7 +126,7 @@ TEST_CASE("each site gets each fault once, whatever names the next run picks") {
   };
   std::vector<std::string> texts;
   std::vector<int> positions;
-  for (const Fault& fault : each_fault(run("one"))) {
+  for (const Fault& fault : each_site_fault(run("one"))) {
     texts.push_back(option_text(fault));
     for (const int position : hit(fault, run("two"))) positions.push_back(position);
   }
@@ -133,6 +135,24 @@ TEST_CASE("each site gets each fault once, whatever names the next run picks") {
                                           "--fail fsync:one2:EIO:2",
                                           "--fail 'rename:f\\*:ENOSPC'"});
   CHECK(positions == std::vector{1, 1, 2, 3, 4, 5});
+}
+
+TEST_CASE("later calls at a site get their faults too, and those past the limit are counted") {
+  std::vector<Attempt> attempts(4, {Family::kFsync, {"log"}, 7});
+  const auto positions = [&] {
+    std::vector<int> all;
+    for (const Fault& fault : each_fault(attempts)) all.push_back(hit(fault, attempts).at(0));
+    return all;
+  };
+  CHECK(positions() == std::vector{1, 4, 2, 3});
+  CHECK(calls_passed_over(attempts) == 0);
+
+  attempts.resize(kMostLaterCalls + 1, attempts.front());
+  CHECK(calls_passed_over(attempts) == 0);
+  attempts.resize(attempts.size() + 3, {Family::kUnlink, {"old"}, 8});
+  CHECK(calls_passed_over(attempts) == 2);
+  // The quiet site's calls are not the ones left out.
+  CHECK(std::ranges::count(each_fault(attempts), Family::kUnlink, &Fault::family) == 3);
 }
 
 }  // namespace walcrash::trace

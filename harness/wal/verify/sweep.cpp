@@ -34,7 +34,7 @@ void SweepPlans::learn_from(const Run& run) {
   for (const Sweep sweep : sweeps_) {
     switch (sweep) {
       case Sweep::kEachFault:
-        for (const Fault& fault : trace::each_fault(run.attempts)) add(fault);
+        for (const Fault& fault : trace::each_site_fault(run.attempts)) add(fault);
         break;
       case Sweep::kFullDisk: add_budgets(run); break;
       case Sweep::kKills: add_at_each_call(run, Fault::Kind::kKill); break;
