@@ -1,6 +1,7 @@
 #include "walcrash/record/disk.h"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/base/text.h"
+#include "walcrash/trace/attributes.h"
 
 namespace walcrash::record {
 namespace {
@@ -41,6 +44,17 @@ std::vector<Range> differences(std::string_view real, std::string_view expected)
   return out;
 }
 
+// For a call that tells the size when it is given no room. If it fails, errno says why.
+std::optional<std::string> read_sized(const std::function<ssize_t(char*, std::size_t)>& get) {
+  std::string out;
+  ssize_t size = get(nullptr, 0);
+  if (size > 0) {
+    out.resize(static_cast<std::size_t>(size));
+    size = get(out.data(), out.size());
+  }
+  return size < 0 ? std::nullopt : std::optional(out.substr(0, static_cast<std::size_t>(size)));
+}
+
 }  // namespace
 
 Fd open_for_reading(const tracer::Handle& file) {
@@ -53,8 +67,37 @@ struct stat status_now(const tracer::Handle& file) {
   return status;
 }
 
-trace::Permissions permissions_of(const struct stat& status) {
-  return {status.st_mode & ALLPERMS, status.st_uid, status.st_gid};
+std::int64_t modified_at(const struct stat& status) {
+  constexpr std::int64_t kBillion = 1'000'000'000;
+  constexpr std::int64_t kMostSeconds = (INT64_MAX / kBillion) - 1;
+  const std::int64_t time =
+      (std::clamp<std::int64_t>(status.st_mtim.tv_sec, -kMostSeconds, kMostSeconds) * kBillion) +
+      status.st_mtim.tv_nsec;
+  return time == 0 ? 1 : time;  // 0 would stand for "unknown"
+}
+
+trace::Permissions permissions_of(const tracer::Handle& file, const struct stat& status,
+                                  trace::Names& names, std::string_view what, trace::NameId known) {
+  const std::string link = file.link();
+  const auto list =
+      read_sized([&](char* out, std::size_t size) { return ::listxattr(link.c_str(), out, size); });
+  if (!list && errno != EOPNOTSUPP) fail_errno("cannot list the extended attributes of {}", what);
+  trace::Attributes attributes;
+  const std::string all = list.value_or("");
+  for (const std::string_view view : split(all, '\0')) {
+    const std::string name(view);
+    if (!trace::is_recorded_attribute(name)) continue;
+    auto value = read_sized([&](char* out, std::size_t size) {
+      return ::getxattr(link.c_str(), name.c_str(), out, size);
+    });
+    if (!value && errno == EACCES) {
+      if (auto old = trace::attributes_of(names, known).extract(name)) value = old.mapped();
+    }
+    if (!value) fail_errno("cannot read the attribute {} of {}", name, what);
+    attributes.emplace(name, std::move(*value));
+  }
+  return {status.st_mode & ALLPERMS, status.st_uid, status.st_gid,
+          trace::intern_attributes(names, attributes)};
 }
 
 // Space that was preallocated before the run looks like a hole, but for the count of blocks.
@@ -67,8 +110,10 @@ std::string child_path(std::string_view directory, std::string_view name) {
   return directory == "." ? std::string(name) : fmt::format("{}/{}", directory, name);
 }
 
-trace::Inode inode_of(const tracer::Handle& file, std::string_view what) {
-  trace::Inode inode{.permissions = permissions_of(file.status)};
+trace::Inode inode_of(const tracer::Handle& file, trace::Names& names, std::string_view what,
+                      trace::NameId known) {
+  trace::Inode inode{.permissions = permissions_of(file, file.status, names, what, known),
+                     .modified = modified_at(file.status)};
   const mode_t mode = file.status.st_mode;
   if (S_ISDIR(mode)) {
     inode.type = trace::FileType::kDirectory;

@@ -15,15 +15,21 @@ namespace walcrash::record {
 // None if we may not read it; errno says why.
 Fd open_for_reading(const tracer::Handle& file);
 struct stat status_now(const tracer::Handle& file);
-trace::Permissions permissions_of(const struct stat& status);
+// In nanoseconds since 1970.
+std::int64_t modified_at(const struct stat& status);
+// With its extended attributes. One that has become unreadable keeps its value in `known`.
+trace::Permissions permissions_of(const tracer::Handle& file, const struct stat& status,
+                                  trace::Names& names, std::string_view what,
+                                  trace::NameId known = {});
 // For a call that writes or allocates `range`. `status` is the file's, before that.
 trace::Claim claim_of(trace::InodeId inode, const struct stat& status, trace::Range range);
 
 // "a" and "b" give "a/b"; "." and "b" give "b".
 std::string child_path(std::string_view directory, std::string_view name);
 
-// Its type, permissions and target, without data or entries. Refuses a device.
-trace::Inode inode_of(const tracer::Handle& file, std::string_view what);
+// Its type, permissions, time and target, without data or entries. Refuses a device.
+trace::Inode inode_of(const tracer::Handle& file, trace::Names& names, std::string_view what,
+                      trace::NameId known = {});
 
 // The parts of the first `size` bytes that are not holes, in order.
 std::vector<trace::Range> data_ranges(int fd, std::uint64_t size);

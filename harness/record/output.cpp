@@ -2,43 +2,56 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "walcrash/base/error.h"
 
 namespace walcrash::record {
-namespace {
 
-constexpr int kPipeSize = 1 << 20;
-
-}  // namespace
-
-Output::Output(trace::Builder& builder) : builder_(builder) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
-  read_end_ = Fd(ends[0]);
-  write_end_ = Fd(ends[1]);
-  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  ::fcntl(ends[0], F_SETPIPE_SZ, kPipeSize);
-  // A workload that changes its user can still open /dev/stdout.
-  ::fchmod(ends[0], S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
-  struct stat status{};
-  ::fstat(ends[0], &status);
-  id_ = tracer::FileId::of(status);
+Output::Output(trace::Builder& builder)
+    : builder_(builder), master_(::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)) {
+  if (master_ && ::unlockpt(master_.get()) == 0) {
+    terminal_.fd = Fd(::ioctl(master_.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+  }
+  termios settings{};
+  if (!terminal_ || ::fstat(terminal(), &terminal_.status) != 0 ||
+      ::tcgetattr(terminal(), &settings) != 0) {
+    fail_errno(
+        "cannot make a terminal for the workload's output, for which /dev/pts must be mounted");
+  }
+  ::cfmakeraw(&settings);
+  settings.c_cc[VMIN] = 0;  // a program that waits for a key gets the end of input
+  ::tcsetattr(terminal(), TCSANOW, &settings);
+  // A workload that gives up being root can still open /dev/stdout.
+  if (::geteuid() == 0) ::fchmod(terminal(), S_IRUSR | S_IWUSR | S_IWGRP | S_IWOTH);
 }
 
+std::vector<std::string> Output::environment(const std::vector<std::string>& given) {
+  std::vector<std::string> all{
+      "TERM=dumb",         "COLORTERM=",   "NO_COLOR=1",       "CLICOLOR=0",
+      "PG_COLOR=never",    "PAGER=cat",    "GIT_PAGER=cat",    "PSQL_PAGER=cat",
+      "PSQL_WATCH_PAGER=", "MANPAGER=cat", "SYSTEMD_PAGER=cat"};
+  all.insert(all.end(), given.begin(), given.end());
+  return all;
+}
+
+// A read that finds nothing first waits for the kernel to pass on what has been written.
 void Output::drain() {
-  int waiting = 0;
-  if (::ioctl(read_end_.get(), FIONREAD, &waiting) != 0 || waiting == 0) return;
-  buffer_.resize(static_cast<std::size_t>(waiting));
-  for (std::size_t done = 0; done < buffer_.size();) {
-    const ssize_t count = ::read(read_end_.get(), &buffer_[done], buffer_.size() - done);
-    if (count <= 0) fail_errno("cannot read the workload's output");
-    done += static_cast<std::size_t>(count);
+  // More than a terminal holds: the rest was written meanwhile, perhaps by an endless loop.
+  constexpr std::size_t kEnough = std::size_t{1} << 20U;
+  std::string bytes;
+  std::array<char, 4096> piece;  // NOLINT(*-member-init): this runs at every stop
+  while (bytes.size() < kEnough) {
+    const ssize_t count = ::read(master_.get(), piece.data(), piece.size());
+    if (count == 0 || (count < 0 && errno == EAGAIN)) break;
+    if (count < 0 && errno != EINTR) fail_errno("cannot read the workload's output");
+    if (count > 0) bytes.append(piece.data(), static_cast<std::size_t>(count));
   }
-  builder_.print(printer_, buffer_);
+  if (!bytes.empty()) builder_.print(printer_, bytes);
 }
 
 }  // namespace walcrash::record

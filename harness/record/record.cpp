@@ -6,19 +6,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include <fmt/ranges.h>
-
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/calls/held_call.h"
+#include "walcrash/record/stragglers.h"
 #include "walcrash/trace/describe.h"
+#include "walcrash/trace/validate.h"
 
 namespace walcrash::record {
 namespace {
 
-// How long the processes that outlive the workload's own are recorded.
-constexpr double kIdleGraceSeconds = 3;
-constexpr double kLongestGraceSeconds = 10;
 constexpr std::size_t kLongTrace = 50'000;
 constexpr std::uint64_t kShownErrorBytes = 2000;
 
@@ -49,36 +46,6 @@ void wake_one(Recorder& recorder) {
   handle(recorder, delayed.stop, delayed.permit);
 }
 
-// The time that is left to the processes that outlive the workload's own.
-class Grace {
- public:
-  bool is_over(const Recorder& recorder) {
-    const std::size_t events = recorder.writer.trace().events.size();
-    if (events != events_ || !recorder.syncing.empty() || !recorder.delayed.empty()) {
-      idle_ = Deadline::after(kIdleGraceSeconds);
-    }
-    events_ = events;
-    return idle_.or_sooner(longest_).passed();
-  }
-
- private:
-  Deadline idle_ = Deadline::after(kIdleGraceSeconds);
-  Deadline longest_ = Deadline::after(kLongestGraceSeconds);
-  std::size_t events_ = 0;
-};
-
-void end_stragglers(Recorder& recorder) {
-  std::vector<std::string> names;
-  for (const tracer::Tracee& tracee : recorder.tracer.tracees()) names.push_back(tracee.name());
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  recorder.tracer.kill_all();
-  recorder.writer.trace().recording.warnings.push_back(fmt::format(
-      "The workload left processes running, which were killed: {}. Wait for them in the workload "
-      "if their work matters.",
-      fmt::join(names, ", ")));
-}
-
 [[noreturn]] void report_failure(const Recorder& recorder, int status) {
   std::string how = fmt::format("exited with status {}", WEXITSTATUS(status));
   if (WIFSIGNALED(status)) {
@@ -97,7 +64,7 @@ void end_stragglers(Recorder& recorder) {
 }
 
 void follow(Recorder& recorder) {
-  std::optional<Grace> grace;
+  std::optional<Stragglers> stragglers;
   while (const std::optional<tracer::Stop> stop = recorder.tracer.next()) {
     if (recorder.options.deadline.passed()) {
       fail(
@@ -112,9 +79,8 @@ void follow(Recorder& recorder) {
     if (*status != 0 && !recorder.options.tolerate_failure && !recorder.injector.disturbed()) {
       report_failure(recorder, *status);
     }
-    if (!grace) grace.emplace();
-    if (grace->is_over(recorder) && !recorder.tracer.tracees().empty())
-      return end_stragglers(recorder);
+    if (!stragglers) stragglers.emplace();
+    if (stragglers->cut_off(recorder)) return;
   }
 }
 
@@ -139,6 +105,8 @@ Recorded record_and_check(const Options& options) {
   recorder.mappings.sample();
   recorder.output.drain();
   recorder.writer.end_output();
+  if (options.input) options.input->require_whole();
+  trace::require_within_limits(recorder.writer.trace());
   self_check(recorder.writer);
   require_a_change(recorder);
   recorder.injector.require_all_fired();

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "walcrash/base/stop.h"
+#include "walcrash/record/input.h"
 #include "walcrash/trace/fault.h"
 #include "walcrash/trace/trace.h"
 
@@ -16,6 +18,7 @@ struct Options {
   std::vector<std::string> command;      // found through PATH
   std::string working_directory;         // empty for the caller's
   std::vector<std::string> environment;  // NAME=VALUE, on top of the caller's
+  std::shared_ptr<const Input> input;    // null for /dev/null
   std::vector<std::string> ignore;       // globs
   trace::FaultPlan faults;
   Deadline deadline;           // passing it is an error
@@ -37,6 +40,6 @@ struct Recorded {
 Recorded record(const Options& options);
 
 // A directory as a trace without events.
-trace::Trace snapshot(const std::string& directory);
+trace::Trace snapshot(const std::string& directory, std::span<const std::string> ignore = {});
 
 }  // namespace walcrash::record

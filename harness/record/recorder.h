@@ -43,6 +43,7 @@ struct Recorder {
   TraceWriter writer;
   OutwardLinks outward_links;
   Origins origins;
+  Input::Feed input;
   Output output;
   Fd errors;  // the workload's standard error, if it is kept
   Descriptors descriptors;

@@ -27,12 +27,14 @@ class Comparison {
 
   void compare(InodeId inode, const tracer::Handle& file, const std::string& path) {
     if (writer_.find(file) != inode) mismatch(path, "is another file");
-    const trace::Inode real = inode_of(file, path);
-    const trace::Inode& start = writer_.trace().inodes[inode];
+    const trace::Permissions expected = tree_.node(inode).permissions;
+    const trace::Inode real = inode_of(file, writer_.trace().names, path, expected.attributes);
+    trace::Inode& start = writer_.trace().inodes[inode];
     if (real.type != start.type || real.target != start.target) mismatch(path, "is another file");
-    if (real.permissions != tree_.node(inode).permissions) {
-      mismatch(path, "has another mode or owner");
-    }
+    if (real.permissions.attributes != expected.attributes)
+      mismatch(path, "has other extended attributes");
+    if (real.permissions != expected) mismatch(path, "has another mode or owner");
+    start.modified = real.modified;
     if (real.type == trace::FileType::kDirectory) compare_entries(inode, file, path);
     if (real.type == trace::FileType::kFile) compare_data(inode, file, path);
   }

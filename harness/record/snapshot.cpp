@@ -11,6 +11,7 @@
 #include "walcrash/base/stop.h"
 #include "walcrash/record/disk.h"
 #include "walcrash/record/record.h"
+#include "walcrash/trace/limits.h"
 #include "walcrash/trace/paths.h"
 
 namespace walcrash::record {
@@ -32,6 +33,10 @@ class Scanner {
 
   void add_entries(InodeId id, const tracer::Handle& directory, const std::string& path,
                    bool ignored) {
+    if (std::ranges::count(path, '/') >= trace::kMaxDepth) {
+      fail("directories nest deeper than the limit of {} in {:.200}...", trace::kMaxDepth,
+           shown(path));
+    }
     for (const std::string& name : list_directory(AT_FDCWD, directory.link(), shown(path))) {
       throw_if_interrupted();
       const std::string below = child_path(path, name);
@@ -62,7 +67,7 @@ class Scanner {
           linked_.emplace(std::pair(file.id(), ignored), trace_.inodes.next_id());
       if (!added) return known->second;
     }
-    const InodeId id = trace_.inodes.add(inode_of(file, shown(path)));
+    const InodeId id = trace_.inodes.add(inode_of(file, trace_.names, shown(path)));
     if (S_ISDIR(file.status.st_mode)) add_entries(id, file, path, ignored);
     if (S_ISREG(file.status.st_mode) && file.status.st_size > 0) {
       add_data(trace_.inodes[id], file, shown(path));
@@ -74,6 +79,8 @@ class Scanner {
     const Fd fd = open_for_reading(file);
     if (!fd) fail_errno("cannot read {}", what);
     inode.size = static_cast<std::uint64_t>(file.status.st_size);
+    if (inode.size > trace::kMaxFileSize)
+      fail("{} passes the limit of {} bytes", what, trace::kMaxFileSize);
     for (const trace::Range range : data_ranges(fd.get(), inode.size)) {
       for (std::uint64_t at = range.begin; at < range.end; at += kLongestExtent) {
         throw_if_interrupted();
@@ -104,7 +111,7 @@ Snapshot take_snapshot(const std::string& directory, std::span<const std::string
   if (!S_ISDIR(out.root.status.st_mode)) fail("{} is not a directory", directory);
   out.trace.recording.directory = absolute;
   out.trace.recording.ignored.assign(ignore.begin(), ignore.end());
-  out.trace.inodes[trace::Roots::kFirst] = inode_of(out.root, directory);
+  out.trace.inodes[trace::Roots::kFirst] = inode_of(out.root, out.trace.names, directory);
   out.followed.emplace(out.root.id(), trace::Roots::kFirst);
   Scanner(out).add_entries(trace::Roots::kFirst, out.root, ".", false);
   return out;
@@ -114,8 +121,8 @@ bool matches_any(std::span<const std::string> globs, const std::string& path) {
   return trace::ignores({.ignored = {globs.begin(), globs.end()}}, path);
 }
 
-trace::Trace snapshot(const std::string& directory) {
-  return take_snapshot(directory, {}).trace;
+trace::Trace snapshot(const std::string& directory, std::span<const std::string> ignore) {
+  return take_snapshot(directory, ignore).trace;
 }
 
 }  // namespace walcrash::record

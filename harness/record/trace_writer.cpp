@@ -46,13 +46,17 @@ std::optional<trace::Entry> TraceWriter::entry(const tracer::Resolved& place) {
 }
 
 InodeId TraceWriter::adopt(const tracer::Handle& file, const std::string& path) {
-  const InodeId inode = trace().inodes.add(inode_of(file, path));
+  const InodeId inode = trace().inodes.add(inode_of(file, trace().names, path));
   files_[file.id()] = {inode, file.status.st_nlink == 0};
   return inode;
 }
 
 void TraceWriter::recount(const tracer::Handle& file) {
-  if (find(file)) files_.at(file.id()).nameless = status_now(file).st_nlink == 0;
+  const std::optional<InodeId> inode = find(file);
+  if (!inode) return;
+  const struct stat status = status_now(file);
+  files_.at(file.id()).nameless = status.st_nlink == 0;
+  trace().inodes[*inode].modified = modified_at(status);
 }
 
 }  // namespace walcrash::record

@@ -30,7 +30,8 @@ class TraceWriter : public trace::Builder {
   trace::InodeId adopt(const tracer::Handle& file, const std::string& path);
   // A file that is not followed has just been created, perhaps with the number of one that was.
   void disown(const tracer::Handle& file) { files_.erase(file.id()); }
-  // The file may have gained or lost a name, here or elsewhere.
+  // The file may have gained or lost a name, here or elsewhere. Takes its time, in case that was
+  // the last.
   void recount(const tracer::Handle& file);
 
  private:
@@ -43,7 +44,8 @@ class TraceWriter : public trace::Builder {
   std::map<tracer::FileId, Followed> files_;
 };
 
-// Throws an Error that names the first difference between the trace and the real directory.
+// Throws an Error that names the first difference between the trace and the real directory. Gives
+// each inode there its final modification time.
 void self_check(TraceWriter& writer);
 
 }  // namespace walcrash::record

@@ -5,6 +5,11 @@
 
 namespace walcrash::trace {
 
+bool is_recorded_attribute(std::string_view name) {
+  return !name.empty() && name != "security.selinux" && name != "security.ima" &&
+         name != "security.evm" && !name.starts_with("security.SMACK");
+}
+
 // For each attribute: its name, a zero byte, the value's length in decimal, a zero byte, the value.
 NameId intern_attributes(Names& names, const Attributes& attributes) {
   std::string text;

@@ -12,6 +12,9 @@ namespace walcrash::trace {
 // By name, as in "user.checksum". A value is any bytes.
 using Attributes = std::map<std::string, std::string>;
 
+// False for the labels that a machine's security modules put on files by themselves.
+bool is_recorded_attribute(std::string_view name);
+
 // The empty set is NameId{0}.
 NameId intern_attributes(Names& names, const Attributes& attributes);
 // Throws Error if `id` stands for no set.

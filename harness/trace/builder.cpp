@@ -4,11 +4,28 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "walcrash/base/error.h"
 #include "walcrash/trace/limits.h"
 
 namespace walcrash::trace {
+namespace {
+
+// Some programs colour their output for any terminal, and a checker would not find its words.
+void remove_colours(std::string& line) {
+  std::string plain;
+  std::size_t done = 0;
+  for (auto at = line.find("\x1b["); at != std::string::npos; at = line.find("\x1b[", at + 1)) {
+    const std::size_t end = line.find_first_not_of("0123456789;", at + 2);
+    if (end == std::string::npos || (line[end] != 'm' && line[end] != 'K')) continue;
+    plain.append(line, done, at - done);
+    done = end + 1;
+  }
+  if (done > 0) line = plain.append(line, done);
+}
+
+}  // namespace
 
 const Tree& Builder::tree() const {
   if (!tree_) {
@@ -37,7 +54,14 @@ void Builder::print(const Origin& origin, std::string_view bytes) {
          kMaxMarkBytes);
   }
   printer_ = origin;
-  suspect_buffering(static_cast<std::size_t>(std::ranges::count(bytes, '\n')));
+  // Several lines at once, after work in silence, is what a full buffer or an exit gives.
+  const auto lines = std::ranges::count(bytes, '\n') + (bytes.ends_with('\n') ? 0 : 1);
+  if (lines > 1 && trace_->events.size() > events_then_ && !std::exchange(batched_, true)) {
+    trace_->recording.limits.push_back(fmt::format(
+        "{} lines of output came at once after call {}, so their promises may have been made "
+        "earlier. Print each line when it holds, and not through a pipe or a buffer.",
+        lines, trace_->events.size()));
+  }
   for (std::size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
     line_ += bytes.substr(0, end);
     add(origin, take_line());
@@ -62,20 +86,11 @@ void Builder::end_output() {
 }
 
 Mark Builder::take_line() {
+  remove_colours(line_);
   if (line_.ends_with('\r')) line_.pop_back();
   const Mark mark{trace_->payloads->add(line_)};
   line_.clear();
   return mark;
-}
-
-// Several lines at once, after several changes in silence, is what a full buffer or an exit gives.
-void Builder::suspect_buffering(std::size_t lines) {
-  if (warned_ || lines < 2 || trace_->events.size() < events_then_ + 2) return;
-  warned_ = true;
-  trace_->recording.warnings.push_back(fmt::format(
-      "The workload's output seems to be buffered: {} lines came at once, after call {}, so its "
-      "promises may look later than they were. Flush after each line, or run it under stdbuf -oL.",
-      lines, trace_->events.size()));
 }
 
 }  // namespace walcrash::trace

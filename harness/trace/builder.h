@@ -41,14 +41,14 @@ class Builder {
   // The Sync that ends a write with these O_ and RWF_ flags, once that has been added.
   std::optional<Sync> sync_after(const Write& write, int open_flags, int write_flags = 0) const;
 
-  // Bytes that reached standard output: each line that they end is a mark.
+  // Bytes that reached standard output: each line that they end is a mark. They must come from one
+  // call, since several lines at once may set a limit.
   void print(const Origin& origin, std::string_view bytes);
   // Inserts a last line that has no line end, in the place where its last byte came.
   void end_output();
 
  private:
   Mark take_line();
-  void suspect_buffering(std::size_t lines);
 
   std::shared_ptr<Trace> trace_;
   mutable std::optional<Tree> tree_;
@@ -56,7 +56,7 @@ class Builder {
   std::string line_;
   std::size_t events_then_ = 0;  // how many there were after the last output
   std::uint64_t printed_ = 0;
-  bool warned_ = false;
+  bool batched_ = false;
 };
 
 }  // namespace walcrash::trace

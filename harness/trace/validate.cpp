@@ -219,4 +219,25 @@ void validate(const Trace& trace, std::uint64_t payload_size) {
   }
 }
 
+void require_within_limits(const Trace& trace) {
+  const auto is_huge = [](const Event& event) {
+    const auto* write = std::get_if<Write>(&event.action);
+    const auto* cut = std::get_if<Truncate>(&event.action);
+    const auto* allocate = std::get_if<Allocate>(&event.action);
+    return (write != nullptr && write->offset + write->data.size > kMaxFileSize) ||
+           (cut != nullptr && cut->size > kMaxFileSize) ||
+           (allocate != nullptr && allocate->range.end > kMaxFileSize);
+  };
+  // Few traces come near a limit, and only those are replayed.
+  if (std::ranges::count(trace.inodes, FileType::kDirectory, &Inode::type) <= kMaxDepth &&
+      std::ranges::none_of(trace.events, is_huge)) {
+    return;
+  }
+  try {
+    validate(trace);
+  } catch (const Error& error) {
+    fail("the workload passes a limit of traces: {}", error.what());
+  }
+}
+
 }  // namespace walcrash::trace

@@ -17,4 +17,7 @@ inline void validate(const Trace& trace) {
   validate(trace, trace.payloads->size());
 }
 
+// For a trace that a Builder made: throws Error if it could be saved, but not loaded again.
+void require_within_limits(const Trace& trace);
+
 }  // namespace walcrash::trace

@@ -42,7 +42,7 @@ constexpr Call kCalls[] = {
     {"uselib", 134, kNo, kExecute, {kPath}, Aside::kUnseen},
     {"ioctl", 16, 29, kIoctl, {kFd, kRequest, kBuffer}},
 
-    // Calls that only look a file up. Timestamps and extended attributes are outside the verdict.
+    // Calls that only look a file up. A file's time is taken at the end of the run.
     {"chdir", 80, 49, kLookup, {kPath}, Aside::kChdir},
     {"fchdir", 81, 50, kLookup, {kFd}, Aside::kChdir},
     {"chroot", 161, 51, kLookup, {kPath}, Aside::kUnseen},

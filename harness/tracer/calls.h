@@ -48,7 +48,7 @@ enum class Op : std::uint8_t {
   kRmdir,
   kRename,
   kChmod,     // also chown
-  kSetXattr,  // an access list changes the mode
+  kSetXattr,  // also removexattr. An access list changes the mode
 
   kMap,
   kRemap,  // may show more of a mapped file

@@ -115,8 +115,7 @@ const std::vector<Case> kCases{
 
     {"mark-writev", kMarked},
     {"mark-reopened", kMarked},
-    {"mark-vmsplice", kMarked},
-    {"mark-tee", kMarked},
+    {"mark-pwritev2", kMarked},
     {"mark-splice", kMarked},
     {"mark-sendfile", kMarked},
 };

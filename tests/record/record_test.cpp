@@ -39,6 +39,7 @@ TEST_CASE("odd programs are followed") {
       {"own-filter", kSynced},
       {"unavailable", kSynced},
       {"failures", kSynced},
+      {"queries", kSynced},
       {"reuse-numbers", "unlink g"},
       {"unlinked", "unlink g; write g (3 bytes at 0); fsync g"},
       {"same-inode", "link f as n"},
@@ -116,12 +117,6 @@ TEST_CASE("megabytes of output do not hang") {
   CHECK(events_with<trace::Mark>(trace).size() == 5000);
 }
 
-TEST_CASE("buffered output gets a warning") {
-  CHECK(Workload().record("rm d/g; echo a; rm d/f; echo b").recording.warnings.empty());
-  CHECK_THAT(Workload().record(R"(rm d/g; rm d/f; printf 'a\nb\n')").recording.warnings.at(0),
-             Has("buffered"));
-}
-
 TEST_CASE("a writable shared mapping is a limit, unless it is ignored or read-only") {
   CHECK_THAT(Workload().record("calls mmap").recording.limits.at(0), Has("f had a writable"));
   CHECK(Workload().record("calls msync-write").recording.limits.empty());
@@ -148,7 +143,6 @@ TEST_CASE("what cannot be recorded is refused by name") {
       {"ln source d/n", "links an outside or ignored file as n"},
       {"mv d e", "the directory under test itself"},
       {"rm -r d", "the directory under test itself"},
-      {"calls ioctl", "ioctl in calls["},
       {"rm d/g; echo why >&2; exit 7", "exited with status 7"},
       {"rm d/g; echo why >&2; exit 7", "why"},
       {"kill -SEGV $$", "killed by signal 11"},
@@ -163,8 +157,9 @@ TEST_CASE("what cannot be recorded is refused by name") {
 }
 
 TEST_CASE("rare modes are refused by name") {
-  for (const auto& [form, message] : {std::pair{"collapse", "FALLOC_FL_COLLAPSE_RANGE"},
-                                      std::pair{"whiteout", "RENAME_WHITEOUT"}}) {
+  for (const auto& [form, message] :
+       {std::pair{"collapse", "FALLOC_FL_COLLAPSE_RANGE"}, std::pair{"ioctl", "ioctl in calls["},
+        std::pair{"whiteout", "RENAME_WHITEOUT"}}) {
     if (supported(form)) CHECK_THROWS_WITH(Workload().events_of(form), Has(message));
   }
 }
@@ -192,6 +187,7 @@ TEST_CASE("a daemon is recorded after the exit, and killed if it stays") {
   CHECK(workload.events("setsid sh -c 'echo $$ >pid; while kill -0 '$$'; do sleep 0.01; done;"
                         "rm d/g; exec sleep 1000' &") == "successful exit; unlink g");
   CHECK_THAT(workload.recorded.trace.recording.warnings.at(0), Has("killed: sleep"));
+  CHECK(workload.recorded.trace.recording.limits.empty());
   CHECK_FALSE(is_running(workload.read("pid")));
 }
 

@@ -1,6 +1,5 @@
 // Calls that change a file's size, space or mode, and those that we cannot follow.
 #include <fcntl.h>
-#include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
@@ -22,14 +21,38 @@ std::string fallocate_mode_name(int mode) {
   return fmt::format("the mode {:#x}", mode);
 }
 
+// A request's type and number, without the size of its argument, which differs between releases.
+constexpr unsigned code(unsigned type, unsigned number) {
+  return (type << 8U) | number;
+}
+
 // Whether a request could change a file's data or a directory's entries.
 bool may_change(unsigned request) {
   // The types that filesystems use: the VFS and ext4, XFS, Btrfs, F2FS, bcachefs.
-  constexpr std::array<unsigned, 5> kTypes{'f', 'X', 0x94, 0xf5, 0xbc};
-  constexpr std::array<unsigned, 4> kHarmless{FS_IOC_FIEMAP, FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR,
-                                              FIDEDUPERANGE};
+  constexpr unsigned kBtrfs = 0x94;
+  constexpr unsigned kF2fs = 0xf5;
+  constexpr std::array<unsigned, 5> kTypes{'f', 'X', kBtrfs, kF2fs, 0xbc};
+  // Queries that take an argument, and hints.
+  // clang-format off
+  constexpr std::array kHarmless{
+      code('f', 2), code('X', 32),                    // SETFLAGS, FSSETXATTR
+      code('f', 11), code('X', 59),                   // FIEMAP, GETFSMAP
+      code('f', 134), code('f', 135),                 // MEASURE_VERITY, READ_VERITY_METADATA
+      code('f', 21), code('f', 22), code('f', 26),    // GET_ENCRYPTION_POLICY, _EX, _KEY_STATUS
+      code('f', 18), code('f', 41), code('f', 42),    // ext4: PRECACHE_EXTENTS, GETSTATE, GET_ES_CACHE
+      code('X', 38), code('X', 44), code('X', 56),    // XFS: GETBMAP, GETBMAPA, GETBMAPX
+      code('X', 61), code('X', 101), code('X', 102),  // XFS: AG_GEOMETRY, FSBULKSTAT, _SINGLE
+      code('X', 103), code('X', 105), code('X', 106), // XFS: FSINUMBERS, PATH_TO_HANDLE, FD_TO_HANDLE
+      code(kBtrfs, 17), code(kBtrfs, 18),             // TREE_SEARCH, INO_LOOKUP
+      code(kBtrfs, 20), code(kBtrfs, 30),             // SPACE_INFO, DEV_INFO
+      code(kBtrfs, 35), code(kBtrfs, 36),             // INO_PATHS, LOGICAL_INO
+      code(kBtrfs, 52), code(kBtrfs, 54),             // GET_DEV_STATS, FIDEDUPERANGE
+      code(kBtrfs, 59), code(kBtrfs, 61),             // LOGICAL_INO_V2, GET_SUBVOL_ROOTREF
+      code(kBtrfs, 62), code(kF2fs, 15),              // INO_LOOKUP_USER, PRECACHE_EXTENTS
+  };
+  // clang-format on
   return std::ranges::count(kTypes, _IOC_TYPE(request)) != 0 && _IOC_DIR(request) != _IOC_READ &&
-         std::ranges::count(kHarmless, request) == 0;
+         std::ranges::count(kHarmless, code(_IOC_TYPE(request), _IOC_NR(request))) == 0;
 }
 
 }  // namespace
@@ -87,6 +110,10 @@ void on_ioctl(HeldCall& call) {
   if (!inode) return;
   // Many filesystems cannot clone, so programs are ready to copy instead.
   if (request == FICLONE || request == FICLONERANGE) return call.answer(-EOPNOTSUPP);
+  // One that the kernel turns down has changed nothing, whatever it is.
+  const std::int64_t result = call.run().value_or(0);
+  if (result < 0 && result != -EIO && result != -ENOSPC && result != -EDQUOT && result != -EINTR)
+    return;
   call.refuse(
       fmt::format("sends the request {:#x} to {}", request, call.writer().tree().path(*inode)),
       "Turn that feature of the program off, or --ignore the file");

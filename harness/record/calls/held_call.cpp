@@ -28,8 +28,12 @@ const trace::Origin& HeldCall::origin() {
 }
 
 void HeldCall::log_permissions(trace::InodeId inode, const tracer::Handle& file) {
-  const trace::Permissions now = permissions_of(status_now(file));
-  if (now != writer().tree().node(inode).permissions) log(trace::SetPermissions{inode, now});
+  const trace::Permissions old = writer().tree().node(inode).permissions;
+  const trace::NameId known =
+      args().op() == tracer::Op::kSetXattr ? trace::NameId{} : old.attributes;
+  const trace::Permissions now = permissions_of(file, status_now(file), writer().trace().names,
+                                                writer().tree().path(inode), known);
+  if (now != old) log(trace::SetPermissions{inode, now});
 }
 
 void HeldCall::log_truncation(trace::InodeId inode, const tracer::Handle& file) {

@@ -35,7 +35,8 @@ class HeldCall {
 
   const trace::Origin& origin();
   void log(const trace::Action& action) { writer().add(origin(), action); }
-  // Logs the file's mode and owner if they have changed, as a write does to set-user-ID.
+  // Logs the file's mode, owner and attributes if they have changed, as a write does to
+  // set-user-ID.
   void log_permissions(trace::InodeId inode, const tracer::Handle& file);
   void log_truncation(trace::InodeId inode, const tracer::Handle& file);
   // Logs whatever the call has done to the file's data, where its result does not tell.

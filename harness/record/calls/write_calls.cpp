@@ -19,6 +19,14 @@ using trace::InodeId;
 constexpr std::uint64_t kMostPerCall = 0x7ffff000;
 constexpr std::uint64_t kMostBuffered = std::uint64_t{16} << 20U;
 
+std::uint64_t total_size(std::span<const iovec> buffers) {
+  std::uint64_t bytes = 0;
+  for (const iovec& buffer : buffers) {
+    bytes = std::min(kMostPerCall, bytes + std::min<std::uint64_t>(buffer.iov_len, kMostPerCall));
+  }
+  return bytes;
+}
+
 // A write to a followed file.
 class Transfer {
  public:
@@ -38,7 +46,7 @@ class Transfer {
     if (asked > 0 && !call_.admit(trace::Family::kWrite, inode_, claim)) return;
     bytes_ = std::min(asked, call_.permit().bytes);
     if (!make_for_tracee()) make_in_tracee(bytes_ < asked);
-    if (has_special_bits()) call_.log_permissions(inode_, target_.file);
+    if (is_privileged()) call_.log_permissions(inode_, target_.file);
   }
 
  private:
@@ -46,7 +54,13 @@ class Transfer {
   bool is_synchronous() const {
     return (open_flags_ & O_DSYNC) != 0 || (write_flags_ & (RWF_DSYNC | RWF_SYNC)) != 0;
   }
-  bool has_special_bits() const { return (target_.file.status.st_mode & (S_ISUID | S_ISGID)) != 0; }
+  // Whether a write takes a privilege away from the file.
+  bool is_privileged() const {
+    const trace::NameId attributes = call_.writer().tree().node(inode_).permissions.attributes;
+    return (target_.file.status.st_mode & (S_ISUID | S_ISGID)) != 0 ||
+           call_.writer().trace().names[attributes].find("security.capability") !=
+               std::string::npos;
+  }
   std::string path() const { return call_.writer().tree().path(inode_); }
 
   // Finds where the data will land. False if the kernel is sure to refuse the offset.
@@ -70,10 +84,7 @@ class Transfer {
 
   bool measure_buffers() {
     buffers_ = call_.tracee().buffers(args_).value_or(std::vector<iovec>{});
-    for (const iovec& buffer : buffers_) {
-      bytes_ =
-          std::min(kMostPerCall, bytes_ + std::min<std::uint64_t>(buffer.iov_len, kMostPerCall));
-    }
+    bytes_ = total_size(buffers_);
     return bytes_ > 0;
   }
 
@@ -101,7 +112,7 @@ class Transfer {
 
   // Whether it makes no difference who writes: we, through the shared open file, or the tracee.
   bool anyone_can_write() const {
-    if (is_copy() || !target_.shared || bytes_ > kMostBuffered || has_special_bits() ||
+    if (is_copy() || !target_.shared || bytes_ > kMostBuffered || is_privileged() ||
         (open_flags_ & O_DIRECT) != 0) {
       return false;
     }
@@ -241,6 +252,22 @@ class Transfer {
   std::vector<iovec> buffers_;
 };
 
+// Taking the bytes from the call tells its lines from those of another that prints at the same
+// time.
+void print(HeldCall& call) {
+  const tracer::Invocation& args = call.args();
+  std::string bytes;
+  const auto buffers = args.op() == tracer::Op::kWrite && !args.has(tracer::Arg::kOffset)
+                           ? call.tracee().buffers(args)
+                           : std::nullopt;
+  if (buffers) bytes.resize(std::min(total_size(*buffers), kMostBuffered));
+  if (bytes.empty() || call.tracee().gather(*buffers, bytes) != total_size(*buffers)) {
+    return call.recorder().output.expect(call.origin());
+  }
+  call.writer().print(call.origin(), bytes);
+  call.answer(static_cast<std::int64_t>(bytes.size()));
+}
+
 }  // namespace
 
 void on_write(HeldCall& call) {
@@ -249,8 +276,7 @@ void on_write(HeldCall& call) {
                                                                             : tracer::Arg::kFd);
   if (recorder.output.is(target.file)) {
     recorder.mappings.sample();
-    recorder.output.expect(call.origin());
-    return;
+    return print(call);
   }
   const std::optional<InodeId> inode = call.writer().find(target.file);
   if (!inode || !S_ISREG(target.file.status.st_mode)) return;

@@ -119,6 +119,8 @@ const Form kForms[] = {
   {"fchmod", [] { change_f([](int fd) { return fchmod(fd, 0600); }); }},
   {"fchmodat2", [] { change_f([](int fd) { return syscall(452, fd, "", 0600, AT_EMPTY_PATH); }); }},
   {"chown", [] { ok(chown("d/f", 1, 2)); secure("d/f"); }},
+  {"setxattr", [] { change_f([](int fd) { return syscall(SYS_fsetxattr, fd, "user.a", "1\0002", 3, 0); }); }},
+  {"removexattr", [] { change_f([](int fd) { return syscall(SYS_fremovexattr, fd, "user.a"); }); }},
   {"acl", [] {
      // The version, then the owner's, the group's and the others' entries.
      const unsigned list[] = {2, 0x60001, ~0U, 0x00004, ~0U, 0x00020, ~0U};

@@ -93,8 +93,7 @@ const Form kForms[] = {
   {"mark-writev", [] { mark_by([](const iovec& line) { ok(writev(dup(1), &line, 1)); }); }},
   {"mark-reopened", [] {
      mark_by([](const iovec& line) { ok(writev(open("/dev/stdout", O_WRONLY | O_TRUNC), &line, 1)); }); }},
-  {"mark-vmsplice", [] { mark_by([](const iovec& line) { ok(vmsplice(1, &line, 1, 0)); }); }},
-  {"mark-tee", [] { mark_by([](const iovec& line) { ok(tee(pipe_with(line), 1, 5, 0)); }); }},
+  {"mark-pwritev2", [] { mark_by([](const iovec& line) { ok(pwritev2(1, &line, 1, -1, 0)); }); }},
   {"mark-splice", [] {
      mark_by([](const iovec& line) { ok(splice(pipe_with(line), nullptr, 1, nullptr, 5, 0)); }); }},
   {"mark-sendfile", [] {

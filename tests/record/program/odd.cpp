@@ -181,7 +181,14 @@ const Form kForms[] = {
      ok(ftruncate(fd, 1 << 20));
      ok(fallocate(fd, FALLOC_FL_COLLAPSE_RANGE, 0, 1 << 16)); }},
   {"whiteout", [] { ok(renameat2(AT_FDCWD, "d/f", AT_FDCWD, "d/n", RENAME_WHITEOUT)); }},
-  {"ioctl", [] { char range[48] = {}; ioctl(open_rw(), _IOW('X', 57, range), range); }},
+  {"ioctl", [] { if (ioctl(open_rw(), _IO('f', 12)) != 0) _exit(kUnsupported); }},  // ext4's ALLOC_DA_BLKS
+  {"queries", [] {
+     char answer[256] = {};
+     const int fd = open_rw();
+     ioctl(fd, _IOWR('f', 134, int), answer);  // FS_IOC_MEASURE_VERITY
+     ioctl(fd, _IOW('f', 41, int), answer);    // EXT4_IOC_GETSTATE
+     expect(ioctl(fd, _IOW('X', 250, int), answer) < 0);
+     put(fd); }},
 #ifdef __x86_64__
   {"x32", [] { syscall(0x40000000 | SYS_getpid); }},
 #endif
