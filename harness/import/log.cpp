@@ -56,12 +56,33 @@ std::uint32_t take_pid(std::string_view& line) {
   return static_cast<std::uint32_t>(*pid);
 }
 
+// After a result may come an errno with its text, and the time of -T. Calls such as fcntl also
+// explain their number, but no call whose result we take for a change or a sync does.
+void require_no_remark(const LoggedCall& call, std::string_view result) {
+  if (result.find(" (INJECTED") != std::string_view::npos) {
+    fail(
+        "strace tampered with this call (INJECTED); leave out -e inject, or use `walcrash record "
+        "--fail`");
+  }
+  if (!call.may_change() && handler_of(call) != apply_sync) return;
+  if (result.starts_with("-1 E") || result.starts_with('?')) return;
+  const std::size_t path_end = result.find('<') < result.find(' ') ? result.find("> ") : 0;
+  const std::string_view rest = result.substr(std::min(result.size(), result.find(' ', path_end)));
+  for (const std::string_view word : split(trim(rest), ' ')) {
+    if (word.empty() || word == "(DELAYED)" || (word.starts_with('<') && word.ends_with('>')))
+      continue;
+    fail("the remark '{:.40}' is not understood; use `{}` and no other option", trim(rest),
+         kStraceCommand);
+  }
+}
+
 // `text` is what follows the opening parenthesis.
 void complete(LoggedCall& call, std::string_view text) {
   call.arguments = parse_values(text, ')');
   skip_all(text, " ");
   if (!text.starts_with("= ")) fail("the call has no result: the log is cut off or damaged");
   const std::vector<std::string_view> words = split(text.substr(2), ' ');
+  require_no_remark(call, text.substr(2));
   if (words[0] == "-1" || words[0] == "?") {
     if (words.size() > 1 && words[1].starts_with('E')) call.error = words[1];
     return;
@@ -71,11 +92,14 @@ void complete(LoggedCall& call, std::string_view text) {
   call.result = parse_values(rest, '\n').front();
 }
 
+// One of a 32-bit program, or newer than the table or than strace. It passes only if it failed.
+constexpr tracer::Call kUnknown{.name = "an unknown call", .aside = Aside::kUnseen};
+
 // Null for a call that does not matter.
 const tracer::Call* find_form(std::string_view name) {
-  // What strace prints for a call that is newer than itself.
-  static constexpr tracer::Call kNewer{.name = "syscall_", .aside = Aside::kUnseen};
-  const tracer::Call* form = name.starts_with(kNewer.name) ? &kNewer : tracer::find_call(name);
+  const tracer::Call* form = tracer::find_call(name);
+  // strace gives this name to a call that a dying task never made.
+  if (form == nullptr && name != "???") return &kUnknown;
   return form != nullptr && handler_of(LoggedCall{form}) != nullptr ? form : nullptr;
 }
 
@@ -92,11 +116,11 @@ class Joiner {
   void add(std::string_view line, std::size_t number) {
     if (line.starts_with(" > ") || line.starts_with(" | ") || trim(line).empty()) return;
     const std::uint32_t pid = take_pid(line);
-    if (line.starts_with("---")) return;
+    if (line.starts_with("--- SIG") || line.starts_with("--- stopped by ")) return;
     if (line.starts_with("+++ superseded") || line.find("<pid changed") != std::string::npos) {
       fail("a thread other than the first calls execve, which cannot be imported");
     }
-    if (line.starts_with("+++")) {
+    if (line.starts_with("+++ exited with ") || line.starts_with("+++ killed by ")) {
       abandon(pid, number);
       const bool success = line.starts_with("+++ exited with 0 ");
       const Value status{.text = success ? "0" : std::string(line)};
@@ -133,6 +157,7 @@ class Joiner {
     if (log_.calls.size() == trace::kMaxEvents) fail("there are over {} calls", trace::kMaxEvents);
     line.remove_prefix(name.size() + 1);
     LoggedCall& call = log_.calls.emplace_back(LoggedCall{form, pid, number, number});
+    if (form == &kUnknown) call.unknown_name = name;
     if (line.ends_with(kUnfinished) || line.ends_with(" <detached ...>")) {
       pending_[pid] = {log_.calls.size() - 1, std::string(line.substr(0, line.rfind(" <")))};
     } else {

@@ -31,7 +31,9 @@ struct LoggedCall {
   std::vector<Value> arguments;
   std::optional<Value> result;  // none if it failed, or never returned
   std::string error;            // as in "EIO"
+  std::string unknown_name;     // of a call that is not in the table
 
+  std::string_view name() const { return unknown_name.empty() ? form->name : unknown_name; }
   Op op() const;
   Aside aside() const { return form->aside; }
   bool may_change() const;

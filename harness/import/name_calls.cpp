@@ -7,6 +7,7 @@
 #include "walcrash/base/text.h"
 #include "walcrash/import/flags.h"
 #include "walcrash/import/step.h"
+#include "walcrash/trace/attributes.h"
 
 namespace walcrash::import {
 namespace {
@@ -81,6 +82,30 @@ std::uint32_t mode_in_acl(std::string_view acl) {
   return mode;
 }
 
+// An access list sets the mode, and is kept only if it says more than that.
+void change_attribute(const Step& step, trace::Permissions& permissions) {
+  constexpr std::size_t kPlainAclSize = 28;
+  const LoggedCall& call = step.call;
+  const std::string& name = call[Arg::kAttribute].string();
+  if (!trace::is_recorded_attribute(name)) return;
+  trace::Names& names = step.world.directory.trace().names;
+  trace::Attributes attributes = trace::attributes_of(names, permissions.attributes);
+  attributes.erase(name);
+  if (call.name() == "setxattrat") fail("its value cannot be imported; use `walcrash record`");
+  if (const Value* given = call.find(Arg::kBuffer)) {
+    std::string value = given->bytes.value_or("");
+    const std::uint64_t size = call[Arg::kLength].count();
+    // strace leaves out a last zero byte, and ends what it has cut off with dots.
+    if (value.size() + 1 == size && !given->text.ends_with("...")) value += '\0';
+    if (value.size() != size) fail("its value is cut off; use `{}`", kStraceCommand);
+    const bool is_acl = name == "system.posix_acl_access";
+    if (is_acl && size >= kPlainAclSize)
+      permissions.mode = (permissions.mode & ~0777U) | mode_in_acl(value);
+    if (!is_acl || size > kPlainAclSize) attributes[name] = std::move(value);
+  }
+  permissions.attributes = trace::intern_attributes(names, attributes);
+}
+
 void change_owner(std::uint32_t& owner, const Value& value) {
   const auto id = static_cast<std::uint32_t>(value.number());
   if (id != ~0U) owner = id;
@@ -94,6 +119,10 @@ void apply_open(const Step& step) {
                         ? O_WRONLY | O_CREAT | O_TRUNC
                         : flag_bits(open_argument(step, Arg::kFlags, "flags"));
   const auto has = [flags](int bits) { return (flags & bits) == bits; };
+  if (const Value* how = step.call.find(Arg::kOpenHow);
+      how != nullptr && open_argument(step, Arg::kOpenHow, "resolve").has("RESOLVE_IN_ROOT")) {
+    fail("RESOLVE_IN_ROOT cannot be imported; use `walcrash record`");
+  }
   Resolved found = opened(step, flags);
   const std::int64_t fd = step.result().number();
   step.task.descriptors->erase(fd);
@@ -198,9 +227,6 @@ void apply_rename(const Step& step) {
 void apply_permissions(const Step& step) {
   const LoggedCall& call = step.call;
   const Op op = call.op();
-  if (op == Op::kSetXattr && (call[Arg::kAttribute].string() != "system.posix_acl_access" ||
-                              call.form->name.find("remove") != std::string_view::npos))
-    return;
   const Resolved found = step.first();
   step.require_existing(found);
   if (!found.place.inode) return;
@@ -210,7 +236,7 @@ void apply_permissions(const Step& step) {
   if (call.form->position(Arg::kMode)) {
     after.mode = mode_of(call[Arg::kMode]);
   } else if (op == Op::kSetXattr) {
-    after.mode = (after.mode & ~0777U) | mode_in_acl(call[Arg::kBuffer].string());
+    change_attribute(step, after);
   } else {
     change_owner(after.user, call[Arg::kUser]);
     change_owner(after.group, call[Arg::kGroup]);

@@ -110,8 +110,10 @@ Handler handler_of(const LoggedCall& call) {
     case Op::kIoctl: return apply_ioctl;
     case Op::kMap:
     case Op::kRemap:
+    case Op::kAdvise:
     case Op::kProtect: return apply_mapping;
     case Op::kExecute: return apply_execute;
+    case Op::kOpaque: return apply_aside;  // which refuses it
     case Op::kExit: return apply_exit;
     default: return nullptr;
   }

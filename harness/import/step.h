@@ -6,6 +6,7 @@
 #include <string>
 
 #include "walcrash/import/paths.h"
+#include "walcrash/import/printing.h"
 
 namespace walcrash::import {
 
@@ -16,6 +17,7 @@ struct World {
   Directory directory;
   Tasks tasks;
   Paths paths;
+  Printing printing;
   // Descriptors on their way through sockets, by the path that the log shows.
   std::multimap<std::string, std::shared_ptr<OpenFile>> in_transit;
   std::uint64_t files_opened = 0;
@@ -87,7 +89,7 @@ void apply_stat(const Step& step);
 // task_calls.cpp
 void apply_aside(const Step& step);
 void apply_ioctl(const Step& step);
-void apply_mapping(const Step& step);  // kMap, kRemap and kProtect
+void apply_mapping(const Step& step);  // kMap, kRemap, kProtect and kAdvise
 void apply_execute(const Step& step);
 void apply_exit(const Step& step);
 

@@ -6,6 +6,7 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/import/after.h"
 #include "walcrash/import/log.h"
 #include "walcrash/import/step.h"
 #include "walcrash/trace/validate.h"
@@ -66,6 +67,7 @@ bool acts_at_once(const Step& step) {
 void require_no_effect(const Step& step) {
   const LoggedCall& call = step.call;
   const Op op = call.op();
+  if (call.aside() == Aside::kUnseen && call.error.empty()) apply_aside(step);
   const bool on_data = op == Op::kWrite || op == Op::kCopy || op == Op::kFallocate;
   const bool half_done =
       on_data && (call.error == "EIO" || (op == Op::kFallocate && call.error == "ENOSPC"));
@@ -92,7 +94,7 @@ class Replay {
     start_first_task();
   }
 
-  trace::Trace run() {
+  trace::Trace run(const Options& options) {
     for (const LoggedCall& call : log_.calls) {
       throw_if_interrupted();
       finish_before(call.first_line);
@@ -102,6 +104,8 @@ class Replay {
     world_.directory.end_output();
     world_.paths.report_outward_links();
     conclude();
+    hold_against_after(world_.directory,
+                       options.after ? options.after(recording().directory) : std::nullopt);
     return std::move(world_.directory.trace());
   }
 
@@ -113,7 +117,7 @@ class Replay {
     try {
       action();
     } catch (const Error& error) {
-      fail("{}:{}: {}: {}", name_, call.first_line, call.form->name, error.what());
+      fail("{}:{}: {}: {}", name_, call.first_line, call.name(), error.what());
     }
   }
 
@@ -171,11 +175,14 @@ class Replay {
     if (handler == apply_exit) return handler(step);
     if (!call.result && handler != apply_sync &&
         (call.aside() != Aside::kClose || call.arguments.empty())) {
+      world_.printing.follow(step, false);
       return require_no_effect(step);
     }
     if (!world_.tasks.contains(call.pid)) fail("it returns after its process has ended");
     if (call.may_change()) call.numbers({Arg::kFlags});
+    const trace::EventId before = world_.directory.now();
     handler(step);
+    world_.printing.follow(step, world_.directory.now() != before);
   }
 
   void conclude() {
@@ -187,6 +194,12 @@ class Replay {
     std::vector<std::string>& limits = recording().limits;
     if (log_.calls.front().op() != Op::kExecute) {
       limits.emplace_back("The imported log does not begin with the program's start.");
+    }
+    if (world_.printing.may_have_been_late()) {
+      limits.emplace_back(
+          "The program's standard output was no terminal, and it printed only after its work, so a "
+          "buffer may have held its promises back. Run strace in a terminal, or under `script "
+          "-qec`.");
     }
     if (!log_.unfiltered) {
       limits.emplace_back("The imported log seems to be filtered, as by strace -e.");
@@ -213,7 +226,7 @@ trace::Trace from_strace(std::istream& log, trace::Trace start, const Options& o
   }
   start.recording.directory = root_of(calls, options);
   start.recording.ignored = options.ignore;
-  trace::Trace trace = Replay(calls, std::move(start), options.log_name).run();
+  trace::Trace trace = Replay(calls, std::move(start), options.log_name).run(options);
   try {
     trace::validate(trace);
   } catch (const Error& error) {

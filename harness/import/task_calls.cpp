@@ -7,6 +7,7 @@
 #include <boost/filesystem/path.hpp>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
 #include "walcrash/import/step.h"
 
 namespace walcrash::import {
@@ -28,7 +29,19 @@ void set_close_on_exec(const Step& step, bool on) {
 
 void control_descriptor(const Step& step) {
   const Value& command = step.call[Arg::kRequest];
-  if (command.text.starts_with("F_DUPFD")) duplicate(step, command.has("F_DUPFD_CLOEXEC"));
+  // Those that change neither a descriptor's number nor how it writes.
+  constexpr std::array<std::string_view, 12> kHarmless{
+      "F_GET",       "F_OFD_",        "F_SETLK",       "F_SETOWN",
+      "F_SETSIG",    "F_SETLEASE",    "F_NOTIFY",      "F_SETPIPE_SZ",
+      "F_ADD_SEALS", "F_SET_RW_HINT", "F_DUPFD_QUERY", "F_CREATED_QUERY"};
+  if (std::ranges::any_of(kHarmless,
+                          [&](std::string_view start) { return command.text.starts_with(start); }))
+    return;
+  if (command.has("F_DUPFD") || command.has("F_DUPFD_CLOEXEC")) {
+    duplicate(step, command.has("F_DUPFD_CLOEXEC"));
+  } else if (!command.has("F_SETFD") && !command.has("F_SETFL") && step.known_file()) {
+    fail("the command {} is not understood; use `walcrash record`", trim(command.text));
+  }
   if (command.has("F_SETFD")) set_close_on_exec(step, step.call.has_flag("FD_CLOEXEC"));
   if (command.has("F_SETFL") && step.known_file()) {
     int& flags = step.known_file()->flags;
@@ -91,6 +104,8 @@ void map_file(const Step& step) {
   const OpenFile* file = step.file();
   if (file == nullptr || !file->place.inode) return;
   if (call[Arg::kProtection].has("PROT_WRITE")) refuse_mapping(step, *file->place.inode);
+  // Without leave to write it is not truly shared: msync skips it, and mprotect cannot change that.
+  if ((file->flags & O_ACCMODE) != O_RDWR) return;
   step.task.mappings->set(
       {pages, {*file->place.inode, call[Arg::kOffset].count() - pages.lower()}});
 }
@@ -179,11 +194,19 @@ void apply_ioctl(const Step& step) {
     set_close_on_exec(step, request == "FIOCLEX");
     return;
   }
-  constexpr std::array<std::string_view, 6> kHarmless{"GET",    "FION",   "FIOASYNC",
-                                                      "FIEMAP", "FIBMAP", "FIOQSIZE"};
+  // Parts of the names of queries and hints.
+  constexpr std::array<std::string_view, 16> kHarmless{
+      "GET",        "FION",     "FIOASYNC",        "FIEMAP",
+      "FIBMAP",     "FIOQSIZE", "MEASURE_VERITY",  "READ_VERITY",
+      "INFO",       "GEOMETRY", "BULKSTAT",        "TREE_SEARCH",
+      "INO_LOOKUP", "PRECACHE", "FS_IOC_SETFLAGS", "FS_IOC_FSSETXATTR"};
   const bool harmless = std::ranges::any_of(
       kHarmless, [&](std::string_view part) { return request.find(part) != std::string::npos; });
-  if (!harmless && step.world.paths.is_inside(step.call[Arg::kFd].path.value_or(""))) {
+  // strace spells out a request that it has no name for.
+  const auto& spelt = step.call[Arg::kRequest].items;
+  const bool only_reads = !spelt.empty() && trim(spelt.front().text) == "_IOC_READ";
+  if (!harmless && !only_reads &&
+      step.world.paths.is_inside(step.call[Arg::kFd].path.value_or(""))) {
     fail("{} is not modelled; use `walcrash record`", request);
   }
 }
@@ -199,6 +222,8 @@ void apply_mapping(const Step& step) {
   if (call.op() == Op::kRemap) {
     const auto moved = pages_at(step, step.result());
     mappings.set({moved, {file, shift + pages.lower() - moved.lower()}});
+  } else if (call.op() == Op::kAdvise) {
+    if (call.has_flag("MADV_REMOVE")) fail("MADV_REMOVE cannot be imported; use `walcrash record`");
   } else if (call[Arg::kProtection].has("PROT_WRITE")) {
     refuse_mapping(step, file);
   }

@@ -71,6 +71,25 @@ TEST_CASE("writes at one time to different bytes are imported") {
 )")) == "write f (1 byte at 1);write f (1 byte at 0);");
 }
 
+TEST_CASE("queries and failed calls change nothing") {
+  CHECK(middle(imported(R"(1 fcntl(3</d/f>, F_DUPFD_QUERY, 3</d/f>) = 1
+1 ioctl(3</d/f>, FS_IOC_MEASURE_VERITY, 0x1) = 0
+1 ioctl(3</d/f>, _IOC(_IOC_READ, 0x66, 0x99, 0x8), 0x1) = 0
+1 syscall_0x999(0x3, 0) = -1 ENOSYS (Function not implemented)
+1 fsync(3</d/f>) = 0 (DELAYED) <0.1>
+1 write(1<pipe:[1]>, "done\n", 5) = 5
+)")) == "fsync f;mark \"done\";");
+}
+
+TEST_CASE("msync syncs what a mapping shows, unless its file was opened only to read") {
+  CHECK(middle(imported(R"(1 openat(AT_FDCWD</>, "d/f", O_RDONLY) = 4</d/f>
+1 mmap(NULL, 4096, PROT_READ, MAP_SHARED, 4</d/f>, 0) = 0x10000
+1 mmap(NULL, 12288, PROT_READ, MAP_SHARED, 3</d/f>, 0x1000) = 0x11000
+1 munmap(0x12000, 1) = 0
+1 msync(0x10000, 16384, MS_SYNC) = 0
+)")) == "msync f (4096 bytes at 4096);msync f (4096 bytes at 12288);");
+}
+
 TEST_CASE("what a log cannot tell is refused, with its line") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"1 write(3</d/f>, \"a\", 1 <unfinished ...>\n2 write(3</d/f>, \"b\", 1) = 1\n"
@@ -92,6 +111,11 @@ TEST_CASE("what a log cannot tell is refused, with its line") {
       {"1 pwritev2(3</d/f>, [{iov_base=\"a\", iov_len=1}], 1, 0, 0x400 /* RWF_??? */) = 1\n",
        "the flag 0x400 is not understood"},
       {"1 openat(AT_FDCWD</>, \"d/f\", O_RDWR|O_NOVEL) = 4</d/f>\n", "the flag O_NOVEL"},
+      {"1 ftruncate64(3</d/f>, 0) = 0\n", "ftruncate64"},
+      {"1 fcntl(3</d/f>, 0x4d2 /* F_??? */, 0) = 0\n", "the command 0x4d2"},
+      {"1 fsync(3</d/f>) = 0 (INJECTED)\n", "INJECTED"},
+      {"1 fsync(3</d/f>) = 0 (POSTPONED) <0.1>\n", "the remark"},
+      {"1 +++ moved away +++\n", "is not a call"},
       {"1 io_uring_setup(8, {}) = 4<anon_inode:[io_uring]>\n", "io_uring_setup"},
       {"1 syscall_0x1c4(0x3, 0) = 0\n", "does not show what this call does"},
       {"1 syncfs(4</elsewhere>) = 0\n", "filesystem"},

@@ -69,6 +69,7 @@ sub = os.open('d/link', os.O_RDONLY); os.rename('d/sub', 'd/moved'); os.fchdir(s
 os.umask(0o77); os.mkdir('deep'); os.mkfifo('deep/../p'); os.symlink('../y', 'l', dir_fd=sub)
 socket.socket(socket.AF_UNIX).bind('socket'); os.truncate('l', 3); os.fsync(sub); os.rmdir('deep')
 os.writev(1, [b'one', b'\ntw']); os.write(os.dup(1), b'o\n'); os.write(2, b'no mark\n')
+os.setxattr(g, 'user.a', b'1\0'); os.setxattr(g, 'user.b', b''); os.removexattr(g, 'user.b')
 END
 )";
 
@@ -144,6 +145,53 @@ TEST_CASE_METHOD(RealStrace, "a real log that leaves something open is refused")
     CHECK_THAT(outcome.err, Has(cause));
     CHECK(box.sh("test -e i").status == 1);
   }
+}
+
+TEST_CASE_METHOD(RealStrace, "a log is held against the directory after the run") {
+  const std::string full(kStrace);
+  const std::vector<std::array<std::string, 3>> cases{
+      {full + " -e 'trace=!write'", "echo new 1<> d/f", "f differs at byte 0"},
+      {full + " -e 'trace=!ftruncate'", "truncate -s 2 d/f", "f has 2 bytes, not 4"},
+      {full + " -e 'trace=!/chmod'", "chmod 600 d/f; sync d", "f has the mode 0600"},
+      {full + " -e 'trace=!/unlink'", "rm d/f; sync d", "f is missing"},
+      {full, "mkdir in/x; sync d", "sub/x was made by no call"},
+      {full + " -e inject=fsync:retval=0", "rm d/f; sync d", "INJECTED"},
+  };
+  for (const auto& [tracer, script, cause] : cases) {
+    CAPTURE(script);
+    run(tracer, script);
+    CHECK_THAT(box.sh(kImport).err, Has(cause));
+    CHECK(box.sh("test -e i").status == 1);
+  }
+}
+
+TEST_CASE_METHOD(RealStrace, "without the right copies of the directory there is no proof") {
+  run(kStrace, "echo new 1<> d/f; touch -d @7 d/g; sync d/f d; echo done");
+  const auto verdict = [&](std::string_view copies) {
+    return box
+        .sh(fmt::format("walcrash import strace log --dir \"$PWD/d\" {} -o i && walcrash check i "
+                        "--check 'test -s f'",
+                        copies))
+        .status;
+  };
+  CHECK(verdict("--before d") == 2);
+  box.must("cp -a d late; mv d after");
+  CHECK(verdict("--before before") == 3);
+  CHECK(verdict("--before late --after after") == 3);
+  CHECK(verdict("--before before --after after") == 0);
+  CHECK(trace::load(box.path("i")).inodes.back().modified == 7'000'000'000);
+}
+
+TEST_CASE_METHOD(RealStrace, "marks that may have sat in a buffer are a limit") {
+  const auto limits = [&](std::string_view tracer, std::string_view code) {
+    run(tracer, fmt::format("exec perl -e '{}'", code));
+    box.must(kImport);
+    return trace::load(box.path("i")).recording.limits;
+  };
+  const std::string_view early = R"(print "saved\n"; unlink "d/f")";
+  CHECK_THAT(limits(kStrace, early).at(0), Has("no terminal"));
+  CHECK(limits(fmt::format("script -qec '{} sh script' /dev/null; :", kStrace), early).empty());
+  CHECK(limits(kStrace, R"($| = 1; mkdir "d/n"; print "saved\n"; unlink "d/f")").empty());
 }
 
 TEST_CASE_METHOD(RealStrace, "a mapped file can be ignored") {
