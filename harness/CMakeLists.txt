@@ -7,7 +7,7 @@ walcrash_module(trace USES base PRIVATE Boost::filesystem PkgConfig::zstd PkgCon
 
 walcrash_module(result USES base)
 
-walcrash_module(model USES base)
+walcrash_module(model USES base PRIVATE Boost::filesystem)
 walcrash_embed(model model_files models/*.toml)
 
 walcrash_module(tracer USES trace PRIVATE Boost::filesystem)
@@ -26,7 +26,7 @@ walcrash_module(explore USES findings)
 
 walcrash_module(check USES search record PRIVATE Boost::filesystem)
 
-walcrash_module(wal USES explore)
+walcrash_module(wal USES explore PRIVATE Boost::headers PkgConfig::isal)
 walcrash_embed(wal corpus_files corpora/wal/matrix.txt)
 
 walcrash_module(scenario USES check explore PRIVATE Boost::filesystem)

@@ -15,6 +15,7 @@ build            libtomlplusplus-dev      header   toml++/toml.h
 build            nlohmann-json3-dev       header   nlohmann/json.hpp
 build            libzstd-dev              module   libzstd
 build            libxxhash-dev            module   libxxhash
+build            libisal-dev              module   libisal
 build            libdw-dev                module   libdw
 build            libfuse3-dev             module   fuse3
 speed            ccache                   program  ccache

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include <boost/filesystem/path.hpp>
 #include <fmt/ranges.h>
 
 #include "walcrash/base/embedded.h"
@@ -17,6 +18,8 @@ std::span<const EmbeddedFile> model_files();
 
 namespace {
 
+namespace fs = boost::filesystem;
+
 constexpr std::string_view kDefault = "linux";
 constexpr std::string_view kAll = "all";
 constexpr std::size_t kMaxChain = 16;
@@ -28,18 +31,15 @@ struct Source {
   std::string text;
 };
 
-std::string_view stem(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  const std::size_t dot = path.rfind('.');
-  return dot == 0 ? path : path.substr(0, dot);
+std::string stem(std::string_view path) {
+  return fs::path(std::string(path)).stem().string();
 }
 
-// `folder` is empty or ends in a slash.
-Source find_source(const std::string& wanted, const std::string& folder) {
+Source find_source(const std::string& wanted, const fs::path& folder) {
   for (const EmbeddedFile& file : model_files()) {
     if (stem(file.name) == wanted) return {std::string(file.name), std::string(file.text)};
   }
-  const std::string path = wanted.starts_with('/') ? wanted : folder + wanted;
+  const std::string path = wanted.starts_with('/') ? wanted : (folder / wanted).string();
   try {
     return {path, read_file(path, TomlValue::kMaxBytes)};
   } catch (const Error&) {
@@ -56,19 +56,19 @@ std::vector<TomlValue> read_chain(Source source, std::vector<std::string>& names
   while (true) {
     const TomlValue& file = chain.emplace_back(TomlValue::parse(source.text, source.name));
     file.allow_keys({"name", "summary", "extends", "drop", "rule"});
-    const TomlValue* name = file.find("name");
-    if (name != nullptr && trim(name->text()).empty()) name->reject("'name' is empty");
-    names.emplace_back(name != nullptr ? name->text() : stem(source.name));
+    const auto name = file.find("name");
+    if (name && trim(name->text()).empty()) name->reject("'name' is empty");
+    names.emplace_back(name ? name->text() : stem(source.name));
 
-    const TomlValue* extends = file.find("extends");
-    if (extends == nullptr) return chain;
+    const auto extends = file.find("extends");
+    if (!extends) return chain;
     const std::string& parent = extends->text();
     // This also ends a cycle, by whatever paths and links it is spelled.
     if (chain.size() == kMaxChain) {
       extends->reject("'extends' goes round in a cycle, or through more than {} files", kMaxChain);
     }
     try {
-      source = find_source(parent, source.name.substr(0, source.name.rfind('/') + 1));
+      source = find_source(parent, fs::path(source.name).parent_path());
     } catch (const Error& error) {
       extends->reject("{}", error.what());
     }
@@ -107,10 +107,10 @@ Model build(Source source) {
   for (std::size_t i = chain.size(); i-- > 0;) {
     const TomlValue& file = chain[i];
     model.extends = std::exchange(model.name, names[i]);
-    const TomlValue* summary = file.find("summary");
-    model.summary = summary != nullptr ? summary->text() : "";
-    if (const TomlValue* drop = file.find("drop")) drop_rules(*drop, model);
-    if (const TomlValue* rules = file.find("rule")) add_rules(*rules, model);
+    const auto summary = file.find("summary");
+    model.summary = summary ? summary->text() : "";
+    if (const auto drop = file.find("drop")) drop_rules(*drop, model);
+    if (const auto rules = file.find("rule")) add_rules(*rules, model);
     if (model.rules.empty()) {
       file.reject("the model has no rules; start it with extends = \"{}\"", kDefault);
     }

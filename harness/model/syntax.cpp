@@ -160,8 +160,8 @@ Barrier read_barrier(const TomlValue& table) {
   table.allow_keys({"calls", "on", "forces", "within"});
   Barrier barrier;
   barrier.calls = read_set(table.at("calls"), kCallWords);
-  if (const TomlValue* on = table.find("on")) barrier.on = read_word(*on, kTargets);
-  const TomlValue& within = table.at("within");
+  if (const auto on = table.find("on")) barrier.on = read_word(*on, kTargets);
+  const TomlValue within = table.at("within");
   barrier.within = read_word(within, kBarrierScopes);
   barrier.forces = read_kinds(table, "forces", kinds_within(barrier.within));
 
@@ -196,15 +196,15 @@ Atomic read_atomic(const TomlValue& table) {
 Rule read_rule(const TomlValue& table) {
   table.allow_keys({"name", "says", "evidence", "order", "barrier", "atomic", "hazard"});
   const auto sentence = [&](std::string_view key) {
-    const TomlValue& value = table.at(key);
+    const TomlValue value = table.at(key);
     if (trim(value.text()).empty()) value.reject("'{}' is empty", key);
     return std::string(trim(value.text()));
   };
   Rule rule{.name = sentence("name"), .says = sentence("says"), .evidence = sentence("evidence")};
   int bodies = 0;
   const auto read_body = [&](std::string_view key, const auto& read) {
-    const TomlValue* value = table.find(key);
-    if (value == nullptr) return;
+    const auto value = table.find(key);
+    if (!value) return;
     if (++bodies > 1) value->reject("rule '{}' says two things; make them two rules", rule.name);
     rule.body = read(*value);
   };

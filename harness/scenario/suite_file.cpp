@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/file.h"
@@ -18,7 +19,7 @@ namespace fs = boost::filesystem;
 using result::Verdict;
 
 // A scenario's values by key, those of [defaults] among them.
-using Values = std::map<std::string, const TomlValue*>;
+using Values = std::map<std::string, TomlValue>;
 
 std::vector<std::string> known_keys() {
   std::vector<std::string> keys{"name", "setup", "workload", "expect"};
@@ -36,19 +37,14 @@ Values values_of(const TomlValue& table) {
     if (std::ranges::count(keys, key) == 0) {
       value.reject("unknown key '{}'; did you mean '{}'?", value.key(), nearest(key, keys));
     }
-    if (!values.emplace(key, &value).second) value.reject("'{}' is given twice", key);
+    if (!values.emplace(key, value).second) value.reject("'{}' is given twice", key);
   }
   return values;
 }
 
 // Editors may have saved the lines of a script with CRLF, which sh does not take.
 std::string script_of(const TomlValue& value) {
-  std::string script = value.text();
-  for (std::size_t at = script.find("\r\n"); at != std::string::npos;
-       at = script.find("\r\n", at)) {
-    script.erase(at, 1);
-  }
-  return script;
+  return boost::algorithm::replace_all_copy(value.text(), "\r\n", "\n");
 }
 
 Verdict expectation_of(const TomlValue& value) {
@@ -80,7 +76,7 @@ class ScenarioReader {
   Scenario read(const TomlValue& table, const Values& values) {
     scenario_.name = table.at("name").text();
     if (trim(scenario_.name).empty()) table.at("name").reject("the name is empty");
-    for (const auto& [key, value] : values) take(key, *value);
+    for (const auto& [key, value] : values) take(key, value);
 
     const Settings& settings = scenario_.settings;
     if (settings.recording.command.empty()) {
@@ -90,7 +86,7 @@ class ScenarioReader {
       table.reject("scenario '{}' needs either 'check' or 'observe'", scenario_.name);
     }
     if (settings.commands.allow_rollback && !settings.commands.observe) {
-      values.at("allow_rollback")->reject("'allow_rollback' needs 'observe'");
+      values.at("allow_rollback").reject("'allow_rollback' needs 'observe'");
     }
     return std::move(scenario_);
   }
@@ -168,7 +164,7 @@ class ScenarioReader {
       item.reject(R"('accept' takes [{{ fingerprint = "...", reason = "..." }}])");
     }
     item.allow_keys({"fingerprint", "reason"});
-    const TomlValue& reason = item.at("reason");
+    const TomlValue reason = item.at("reason");
     if (trim(reason.text()).empty()) reason.reject("say why this finding is accepted");
     scenario_.settings.search.accepted[item.at("fingerprint").text()] = reason.text();
   }
@@ -202,12 +198,12 @@ std::vector<Scenario> parse_suite(std::string_view text, const std::string& path
                                   const Settings& base) {
   const TomlValue file = TomlValue::parse(text, path);
   file.allow_keys({"scenario", "defaults"});
-  const TomlValue* tables = file.find("scenario");
-  if (tables == nullptr || tables->list().empty()) fail("{} has no [[scenario]]", path);
+  const auto tables = file.find("scenario");
+  if (!tables || tables->list().empty()) fail("{} has no [[scenario]]", path);
 
   Values defaults;
-  if (const TomlValue* table = file.find("defaults")) defaults = values_of(*table);
-  if (defaults.contains("name")) defaults.at("name")->reject("a name cannot be a default");
+  if (const auto table = file.find("defaults")) defaults = values_of(*table);
+  if (defaults.contains("name")) defaults.at("name").reject("a name cannot be a default");
 
   const fs::path folder = fs::absolute(path).parent_path();
   std::vector<Scenario> scenarios;

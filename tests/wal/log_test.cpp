@@ -5,7 +5,6 @@
 #include "walcrash/sim/fake/fake_fs.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/wal/bench/mounts.h"
-#include "walcrash/wal/log/crc32c.h"
 #include "walcrash/wal/log/database.h"
 #include "walcrash/wal/log/segments.h"
 #include "walcrash/wal/verify/interleavings.h"
@@ -14,14 +13,8 @@ namespace walcrash::wal {
 
 using test::Has;
 
-TEST_CASE("CRC-32C is the standard one, by instruction and by table") {
-  CHECK(crc32c("123456789") == 0xe3069283);
-  CHECK(portable_crc32c("123456789") == 0xe3069283);
-  std::string bytes;
-  for (int i = 0; i < 40; ++i) {
-    bytes += static_cast<char>(i * 37);
-    CHECK(crc32c(bytes.substr(i / 2), crc32c(bytes.substr(0, i / 2))) == portable_crc32c(bytes));
-  }
+TEST_CASE("the checksum is the standard CRC-32C") {
+  CHECK(slot_of({.body = "123456789"}).substr(8, 4) == "\x83\x92\x06\xe3");
 }
 
 TEST_CASE("a change to any byte of a record, a control file or a state file is noticed") {

@@ -1,11 +1,12 @@
 #include "walcrash/wal/log/format.h"
 
+#include <isa-l/crc.h>
+
 #include <algorithm>
 #include <charconv>
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/core.h>
-
-#include "walcrash/wal/log/crc32c.h"
 
 namespace walcrash::wal {
 namespace {
@@ -19,27 +20,28 @@ constexpr std::size_t kCrcSize = 4;
 // Appends the numbers, each as wide as its type.
 template <typename... Numbers>
 std::string packed(Numbers... numbers) {
-  std::string out((sizeof numbers + ...), '\0');
-  std::size_t at = 0;
+  std::string out;
   const auto put = [&](auto number) {
-    for (std::size_t i = 0; i < sizeof number; ++i)
-      out[at++] = static_cast<char>(number >> (8 * i));
+    boost::endian::native_to_little_inplace(number);
+    out.append(reinterpret_cast<const char*>(&number), sizeof number);
   };
   (put(numbers), ...);
   return out;
 }
 
-template <typename Number>
-Number get(std::string_view bytes, std::size_t at) {
-  Number number = 0;
-  for (std::size_t i = 0; i < sizeof number; ++i) {
-    number |= Number{static_cast<unsigned char>(bytes[at + i])} << (8 * i);
-  }
-  return number;
+std::uint32_t get32(std::string_view bytes, std::size_t at) {
+  return boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(&bytes[at]));
 }
 
-constexpr auto kGet32 = get<std::uint32_t>;
-constexpr auto kGet64 = get<std::uint64_t>;
+std::uint64_t get64(std::string_view bytes, std::size_t at) {
+  return boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(&bytes[at]));
+}
+
+// `before` is the CRC of the bytes that came before.
+std::uint32_t crc32c(std::string_view bytes, std::uint32_t before = 0) {
+  auto* start = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
+  return ~::crc32_iscsi(start, static_cast<int>(bytes.size()), ~before);
+}
 
 std::string sealed(const std::string& bytes) {
   return bytes + packed(crc32c(bytes));
@@ -47,7 +49,7 @@ std::string sealed(const std::string& bytes) {
 
 bool is_sealed(std::string_view bytes) {
   const std::size_t size = bytes.size() - kCrcSize;
-  return kGet32(bytes, size) == crc32c(bytes.substr(0, size));
+  return get32(bytes, size) == crc32c(bytes.substr(0, size));
 }
 
 // A record's CRC covers all but itself.
@@ -104,12 +106,12 @@ std::string page_header(Position page) {
 }
 
 std::optional<Position> page_position(std::string_view header) {
-  if (header.size() < kPageHeaderSize || kGet64(header, 0) != kPageMagic) return std::nullopt;
-  return kGet64(header, 8);
+  if (header.size() < kPageHeaderSize || get64(header, 0) != kPageMagic) return std::nullopt;
+  return get64(header, 8);
 }
 
 std::uint64_t Record::number() const {
-  return kGet64(body, 0);
+  return get64(body, 0);
 }
 
 Record number_record(Record::Kind kind, std::uint64_t number) {
@@ -130,8 +132,8 @@ std::string encode(const Record& record, Position previous) {
 }
 
 std::optional<RecordHeader> decode_header(std::string_view bytes) {
-  const RecordHeader header{.length = kGet32(bytes, 0), .previous = kGet64(bytes, 8)};
-  const auto kind = static_cast<Record::Kind>(kGet32(bytes, 16));
+  const RecordHeader header{.length = get32(bytes, 0), .previous = get64(bytes, 8)};
+  const auto kind = static_cast<Record::Kind>(get32(bytes, 16));
   if (header.length < kMinRecordSize || header.length > kMaxRecordSize ||
       kind < Record::Kind::kCommit || kind > Record::Kind::kSkip) {
     return std::nullopt;
@@ -140,11 +142,11 @@ std::optional<RecordHeader> decode_header(std::string_view bytes) {
 }
 
 bool crc_matches(std::string_view record) {
-  return kGet32(record, 4) == record_crc(record);
+  return get32(record, 4) == record_crc(record);
 }
 
 Record decode_record(std::string_view bytes) {
-  return {static_cast<Record::Kind>(kGet32(bytes, 16)), kGet32(bytes, 20),
+  return {static_cast<Record::Kind>(get32(bytes, 16)), get32(bytes, 20),
           std::string(bytes.substr(kRecordHeaderSize))};
 }
 
@@ -166,14 +168,14 @@ std::optional<Control> decode_control(std::string_view file) {
   std::optional<Control> newest;
   for (; file.size() >= kControlSlotSize; file.remove_prefix(kControlSlotSize)) {
     const std::string_view slot = file.substr(0, kControlSlotSize);
-    if (kGet32(slot, 0) != kControlMagic || !is_sealed(slot)) continue;
-    if (newest && newest->sequence > kGet64(slot, 8)) continue;
-    newest = Control{.sequence = kGet64(slot, 8),
-                     .segment_size = kGet64(slot, 16),
-                     .redo = {kGet64(slot, 24), kGet64(slot, 32)},
-                     .checkpoint = kGet64(slot, 40),
-                     .oldest_segment = kGet64(slot, 48),
-                     .last_id = kGet32(slot, 4)};
+    if (get32(slot, 0) != kControlMagic || !is_sealed(slot)) continue;
+    if (newest && newest->sequence > get64(slot, 8)) continue;
+    newest = Control{.sequence = get64(slot, 8),
+                     .segment_size = get64(slot, 16),
+                     .redo = {get64(slot, 24), get64(slot, 32)},
+                     .checkpoint = get64(slot, 40),
+                     .oldest_segment = get64(slot, 48),
+                     .last_id = get32(slot, 4)};
   }
   return newest;
 }
@@ -186,7 +188,7 @@ std::optional<std::string> decode_state(std::uint32_t id, std::string_view file)
   constexpr std::size_t kHeaderSize = 12;
   if (file.size() < kHeaderSize + kCrcSize) return std::nullopt;
   const std::string_view state = file.substr(kHeaderSize, file.size() - kHeaderSize - kCrcSize);
-  if (kGet32(file, 0) != kStateMagic || kGet32(file, 4) != state.size() || kGet32(file, 8) != id ||
+  if (get32(file, 0) != kStateMagic || get32(file, 4) != state.size() || get32(file, 8) != id ||
       !is_sealed(file)) {
     return std::nullopt;
   }

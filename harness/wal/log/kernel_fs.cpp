@@ -1,16 +1,15 @@
 #include "walcrash/wal/log/kernel_fs.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
 #include "walcrash/base/file.h"
+#include "walcrash/base/paths.h"
 
 namespace walcrash::wal {
 namespace {
@@ -85,17 +84,8 @@ class KernelFs final : public sim::Fs {
   Result link_count(std::string_view path) override { return stat_field(path, &stat::st_nlink); }
 
   Result list(std::string_view path, std::vector<std::string>& names) override {
-    dirent** entries = nullptr;
-    const Result count = answer(::scandirat(root_.get(), Path(path), &entries, nullptr, nullptr));
-    if (count < 0) return count;
-    names.clear();
-    for (dirent* entry : std::span(entries, count)) {
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
-      std::free(entry);
-    }
-    std::free(entries);
-    std::ranges::sort(names);
+    if (const Result found = access(path); found < 0) return found;
+    names = list_directory(root_.get(), std::string(path), path);
     return 0;
   }
 
