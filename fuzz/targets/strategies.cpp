@@ -82,7 +82,7 @@ std::size_t below_large(Choices& choices, std::size_t count) {
 }
 
 // Aims at a call of the undisturbed run, so that the fault is likely to fire.
-trace::FaultPlan random_faults(Choices choices, Trouble trouble, const wal::Run& plain) {
+trace::FaultPlan random_faults(Choices choices, Trouble trouble, const wal::LogRun& plain) {
   using trace::Family;
   if (trouble == Trouble::kNone) return {};
   if (trouble == Trouble::kFullDisk) return {.disk_full = 4096 * choices.below(24)};
@@ -138,7 +138,7 @@ Trial trial_of(Choices choices) {
     request.workload.push_back(random_step(choices.take(kShape.record)));
   } while (!choices.exhausted() && request.workload.size() < kMostSteps);
 
-  const wal::Run plain = wal::Runner(request.strategy, request.workload).record({});
+  const wal::LogRun plain = wal::Runner(request.strategy, request.workload).record({});
   request.faults = random_faults(header.take(4), trouble, plain);
   request.schedule = random_schedule(header, plain.choices.points);
   return trial;

@@ -1,6 +1,6 @@
 #include "walcrash/conform/conformance.h"
 
-#include "walcrash/litmus/judge.h"
+#include "walcrash/litmus/crash_states.h"
 
 namespace walcrash::conform {
 namespace {
@@ -12,13 +12,13 @@ constexpr std::size_t kMaxListedStates = 2000;
 std::vector<litmus::Sighting> forbidden_sightings(const litmus::Case& observed,
                                                   const std::string& filesystem,
                                                   const model::Model& model) {
-  const litmus::Judge judge(observed.workload, model);
+  const litmus::CrashStates states(observed.workload, model);
   std::vector<litmus::Sighting> forbidden;
   for (const litmus::Sighting& seen : observed.sightings) {
     if (seen.filesystem != filesystem) continue;
     bool was_allowed = true;
     for (std::size_t moment = seen.first; moment <= seen.last; ++moment) {
-      const bool allowed = judge.allows(seen.tree, moment);
+      const bool allowed = states.allows(seen.tree, moment);
       if (!allowed && was_allowed) forbidden.push_back({filesystem, moment, moment, seen.tree});
       if (!allowed) forbidden.back().last = moment;
       was_allowed = allowed;
@@ -46,7 +46,7 @@ Conformance conformance(std::span<const litmus::Case> cases, const std::string& 
                                    .sightings = std::move(forbidden)});
     }
     if (const auto listed =
-            litmus::Judge(observed.workload, model).allowed_trees(kMaxListedStates)) {
+            litmus::CrashStates(observed.workload, model).allowed_trees(kMaxListedStates)) {
       ++sum.listed_workloads;
       sum.allowed += listed->size();
       for (const litmus::Snapshot& tree : seen) sum.allowed_and_seen += listed->count(tree);

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include <boost/icl/interval_set.hpp>
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
@@ -17,6 +18,8 @@
 
 namespace walcrash::conform {
 namespace {
+
+using Moments = boost::icl::interval_set<std::size_t>;
 
 // The filesystem did not recover from a crash image.
 class Damage : public Error {
@@ -43,22 +46,22 @@ void make_filesystem(std::vector<std::string> command, const std::string& device
 }
 
 // Does something that the kernel or another program might do after `op`.
-void disturb(Stage& stage, const litmus::Op& op, litmus::Random& dice) {
-  if (op.kind == litmus::Op::Kind::kWrite && dice.one_in(2)) {
+void disturb(WorkloadDirectory& directory, const litmus::Op& op, litmus::Random& random) {
+  if (op.kind == litmus::Op::Kind::kWrite && random.one_in(2)) {
     // From the start of the file, or from its second or third block.
-    const std::uint64_t offset = dice.pick({0, 0, 1, 2}) * Disk::kBlockSize;
-    stage.perform(
+    const std::uint64_t offset = random.pick({0, 0, 1, 2}) * LoggedDisk::kBlockSize;
+    directory.perform(
         {.kind = litmus::Op::Kind::kBackgroundWriteback, .path = op.path, .offset = offset});
   }
-  if (dice.one_in(3)) {
-    stage.perform({.kind = dice.pick(
-                       {litmus::Op::Kind::kBackgroundCommit, litmus::Op::Kind::kBackgroundFsync})});
+  if (random.one_in(3)) {
+    directory.perform({.kind = random.pick({litmus::Op::Kind::kBackgroundCommit,
+                                            litmus::Op::Kind::kBackgroundFsync})});
   }
 }
 
 }  // namespace
 
-std::vector<std::string> missing_for(const litmus::Filesystem& filesystem) {
+std::vector<std::string> missing_for(const Filesystem& filesystem) {
   std::vector<std::string> missing;
   if (!can_mount(filesystem.type)) {
     if (errno == ENODEV) {
@@ -78,24 +81,23 @@ std::vector<std::string> missing_for(const litmus::Filesystem& filesystem) {
   return missing;
 }
 
-CrashDevice::CrashDevice(litmus::Filesystem filesystem) : filesystem_(std::move(filesystem)) {
+CrashDevice::CrashDevice(Filesystem filesystem) : filesystem_(std::move(filesystem)) {
   make_filesystem(filesystem_.mkfs, device_.path());
   device_.drop_cache();
   formatted_ = disk_.log().size();
 }
 
-Crashes CrashDevice::crash(const litmus::Workload& workload, unsigned runs, std::uint64_t seed) {
+Crashes CrashDevice::crash(const litmus::Program& workload, unsigned runs, std::uint64_t seed) {
   Crashes crashes;
-  litmus::Random dice(seed);
-  std::map<litmus::Snapshot, std::set<std::size_t>> moments_of;
+  litmus::Random random(seed);
+  std::map<litmus::Snapshot, Moments> moments_of;
   for (unsigned run = 0; run < runs; ++run) {
-    const std::vector<Image> images = record(workload, /*quiet=*/run == 0, dice);
+    const std::vector<Image> images = record(workload, /*quiet=*/run == 0, random);
     for (const Image& image : images) {
       ++crashes.images;
       try {
-        std::set<std::size_t>& moments = moments_of[recover(images.back().prefix, image)];
-        for (std::size_t moment = image.first; moment <= image.last; ++moment)
-          moments.insert(moment);
+        moments_of[recover(images.back().prefix, image)].add(
+            Moments::interval_type::closed(image.first, image.last));
       } catch (const Damage& damage) {
         crashes.damage.insert(
             fmt::format("after {}: {}", counted(image.first, "call"), damage.what()));
@@ -105,11 +107,8 @@ Crashes CrashDevice::crash(const litmus::Workload& workload, unsigned runs, std:
   if (disk_.overflowed()) fail("the workload writes more than the disk can log; make it smaller");
 
   for (const auto& [tree, moments] : moments_of) {
-    for (const std::size_t moment : moments) {
-      if (moment == 0 || !moments.contains(moment - 1)) {
-        crashes.sightings.push_back({filesystem_.name, moment, moment, tree});
-      }
-      crashes.sightings.back().last = moment;
+    for (const auto& span : moments) {
+      crashes.sightings.push_back({filesystem_.name, first(span), last(span), tree});
     }
   }
   return crashes;
@@ -125,26 +124,26 @@ Fd CrashDevice::mount(std::size_t log_length, const Image& image) {
   return mount_detached(filesystem_.type, {"source=" + device_.path(), filesystem_.option});
 }
 
-std::vector<Image> CrashDevice::record(const litmus::Workload& workload, bool quiet,
-                                       litmus::Random& dice) {
+std::vector<Image> CrashDevice::record(const litmus::Program& workload, bool quiet,
+                                       litmus::Random& random) {
   const Fd top = mount(formatted_, {.prefix = formatted_});
   if (!top) fail_errno("cannot mount a fresh {} on {}", filesystem_.name, device_.path());
   disk_.set_moment(0);
-  Stage stage(top, workload.start);
+  WorkloadDirectory directory(top, workload.start);
   const std::size_t begin = disk_.log().size();
 
-  disk_.hold_back_file_data(quiet || !dice.one_in(4));
+  disk_.hold_back_file_data(quiet || !random.one_in(4));
   std::size_t returned = 0;
   for (const litmus::Op& op : workload.ops) {
-    stage.perform(op);
+    directory.perform(op);
     disk_.set_moment(++returned);
-    if (!quiet) disturb(stage, op, dice);
+    if (!quiet) disturb(directory, op, random);
   }
-  stage.perform({.kind = litmus::Op::Kind::kBackgroundCommit});
-  if (!quiet && dice.one_in(2)) stage.perform({.kind = litmus::Op::Kind::kSyncfs});
-  const std::span<const Disk::Record> log = disk_.log();
+  directory.perform({.kind = litmus::Op::Kind::kBackgroundCommit});
+  if (!quiet && random.one_in(2)) directory.perform({.kind = litmus::Op::Kind::kSyncfs});
+  const std::span<const LoggedDisk::Record> log = disk_.log();
   disk_.hold_back_file_data(false);
-  return crash_images(log, begin, returned, dice);
+  return crash_images(log, begin, returned, random);
 }
 
 litmus::Snapshot CrashDevice::recover(std::size_t log_length, const Image& image) {
@@ -156,7 +155,7 @@ litmus::Snapshot CrashDevice::recover(std::size_t log_length, const Image& image
   }
   if (!top) throw Damage("the image cannot be mounted: " + errno_text(error));
   try {
-    return Stage::read(top);
+    return WorkloadDirectory::read(top);
   } catch (const Error& failure) {
     throw Damage(failure.what());
   }

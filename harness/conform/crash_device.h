@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "walcrash/conform/disk_server.h"
+#include "walcrash/conform/filesystem.h"
 #include "walcrash/conform/images.h"
 #include "walcrash/conform/loop_device.h"
 #include "walcrash/litmus/case.h"
-#include "walcrash/litmus/filesystem.h"
 
 namespace walcrash::conform {
 
 // What this machine or this user lacks for a CrashDevice, a phrase each.
-std::vector<std::string> missing_for(const litmus::Filesystem& filesystem);
+std::vector<std::string> missing_for(const Filesystem& filesystem);
 
 struct Crashes {
   std::vector<litmus::Sighting> sightings;
@@ -28,21 +28,21 @@ struct Crashes {
 // so the kernel frees them however the process ends.
 class CrashDevice {
  public:
-  explicit CrashDevice(litmus::Filesystem filesystem);
+  explicit CrashDevice(Filesystem filesystem);
 
   // Runs the workload `runs` times, amid different background activity, and reads the crash images
   // of each. The seed fixes all but the kernel's timing.
-  Crashes crash(const litmus::Workload& workload, unsigned runs, std::uint64_t seed);
+  Crashes crash(const litmus::Program& workload, unsigned runs, std::uint64_t seed);
 
  private:
   Fd mount(std::size_t log_length, const Image& image);
-  std::vector<Image> record(const litmus::Workload& workload, bool quiet, litmus::Random& dice);
+  std::vector<Image> record(const litmus::Program& workload, bool quiet, litmus::Random& random);
   litmus::Snapshot recover(std::size_t log_length, const Image& image);
 
-  litmus::Filesystem filesystem_;
-  Disk disk_;
+  Filesystem filesystem_;
+  LoggedDisk disk_;
   DiskServer server_{disk_};
-  LoopDevice device_{server_.open(), Disk::kBlockSize};
+  LoopDevice device_{server_.open(), LoggedDisk::kBlockSize};
   std::size_t formatted_ = 0;  // the length of the log after mkfs
 };
 

@@ -17,13 +17,13 @@
 namespace walcrash::conform {
 namespace {
 
-constexpr std::size_t kDeviceBlock = Disk::kBlockSize;
-constexpr std::size_t kDiskSize = Disk::kBlocks * kDeviceBlock;
+constexpr std::size_t kDeviceBlock = LoggedDisk::kBlockSize;
+constexpr std::size_t kDiskSize = LoggedDisk::kBlocks * kDeviceBlock;
 // An instant disk hides the races between a file's data and the journal.
 constexpr std::chrono::milliseconds kHoldBack{4};
 
-Disk& disk_of(fuse_req_t request) {
-  return *static_cast<Disk*>(fuse_req_userdata(request));
+LoggedDisk& disk_of(fuse_req_t request) {
+  return *static_cast<LoggedDisk*>(fuse_req_userdata(request));
 }
 
 bool is_whole_blocks(std::size_t size, off_t offset) {
@@ -61,7 +61,7 @@ void on_read(fuse_req_t request, fuse_ino_t /*inode*/, std::size_t size, off_t o
 
 void on_write(fuse_req_t request, fuse_ino_t /*inode*/, const char* data, std::size_t size,
               off_t offset, fuse_file_info* /*file*/) {
-  Disk& disk = disk_of(request);
+  LoggedDisk& disk = disk_of(request);
   const std::span bytes(data, size);
   bool good = is_whole_blocks(size, offset);
   if (good && disk.holds_back(bytes.first<kDeviceBlock>())) std::this_thread::sleep_for(kHoldBack);
@@ -76,7 +76,7 @@ void on_fsync(fuse_req_t request, fuse_ino_t /*inode*/, int /*datasync*/,
   fuse_reply_err(request, disk_of(request).flush() ? 0 : EIO);
 }
 
-[[noreturn]] void serve(Disk& disk, int connection) noexcept {
+[[noreturn]] void serve(LoggedDisk& disk, int connection) noexcept {
   // Out of reach of the terminal's signals, and holding nothing that would keep the mount alive.
   ::setsid();
   ::dup2(connection, STDIN_FILENO);
@@ -100,7 +100,7 @@ void on_fsync(fuse_req_t request, fuse_ino_t /*inode*/, int /*datasync*/,
 
 }  // namespace
 
-DiskServer::DiskServer(Disk& disk) {
+DiskServer::DiskServer(LoggedDisk& disk) {
   const Fd connection = open_file("/dev/fuse", O_RDWR);
   mount_ = mount_detached(
       "fuse", {"source=walcrash", fmt::format("fd={}", connection.get()),

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "walcrash/conform/disk.h"
+#include "walcrash/conform/logged_disk.h"
 #include "walcrash/litmus/random.h"
 
 namespace walcrash::conform {
@@ -23,7 +23,7 @@ struct Image {
 
 // The image at each flush and a sample of those between. The records before `begin` are on disk,
 // at moment 0; the log ends at `last_moment`.
-std::vector<Image> crash_images(std::span<const Disk::Record> log, std::size_t begin,
-                                std::size_t last_moment, litmus::Random& dice);
+std::vector<Image> crash_images(std::span<const LoggedDisk::Record> log, std::size_t begin,
+                                std::size_t last_moment, litmus::Random& random);
 
 }  // namespace walcrash::conform

@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::uint64_t kDefaultRandom = 20;
 
-std::vector<litmus::Filesystem> chosen_filesystems(const Request& request) {
-  std::vector<litmus::Filesystem> chosen;
+std::vector<Filesystem> chosen_filesystems(const Request& request) {
+  std::vector<Filesystem> chosen;
   for (const std::string& name : request.filesystems) {
     for (const auto& filesystem :
-         name == "all" ? litmus::filesystems() : std::vector{litmus::filesystem_named(name)}) {
+         name == "all" ? filesystems() : std::vector{filesystem_named(name)}) {
       std::erase_if(chosen, [&](const auto& old) { return old.name == filesystem.name; });
       chosen.push_back(filesystem);
     }
@@ -41,8 +41,8 @@ std::vector<litmus::Case> chosen_cases(const Request& request) {
   return cases;
 }
 
-void require_means(const std::vector<litmus::Filesystem>& filesystems) {
-  for (const litmus::Filesystem& filesystem : filesystems) {
+void require_means(const std::vector<Filesystem>& filesystems) {
+  for (const Filesystem& filesystem : filesystems) {
     const std::vector<std::string> missing = missing_for(filesystem);
     if (missing.empty()) continue;
     fail("cannot crash a real {} here. Missing: {}. --recorded judges saved states without these",
@@ -51,8 +51,8 @@ void require_means(const std::vector<litmus::Filesystem>& filesystems) {
 }
 
 // Adds what it sees to `cases`.
-void crash(const Request& request, const litmus::Filesystem& filesystem,
-           std::vector<litmus::Case>& cases, Trial& trial) {
+void crash(const Request& request, const Filesystem& filesystem, std::vector<litmus::Case>& cases,
+           Trial& trial) {
   CrashDevice device(filesystem);
   std::size_t done = 0;
   for (litmus::Case& one : cases) {
@@ -76,12 +76,12 @@ bool Trial::conforms() const {
 
 std::vector<litmus::Case> run_trials(const Request& request,
                                      const std::function<void(Trial)>& ended) {
-  const std::vector<litmus::Filesystem> filesystems = chosen_filesystems(request);
+  const std::vector<Filesystem> filesystems = chosen_filesystems(request);
   std::vector<litmus::Case> cases = chosen_cases(request);
   const std::vector<model::Model> models = model::load_all(request.models);
   if (!request.recorded) require_means(filesystems);
 
-  for (const litmus::Filesystem& filesystem : filesystems) {
+  for (const Filesystem& filesystem : filesystems) {
     Trial trial{.filesystem = filesystem.name};
     if (!request.recorded) crash(request, filesystem, cases, trial);
     for (const model::Model& model :

@@ -19,7 +19,7 @@ namespace {
 constexpr const char* kWork = "work";
 constexpr const char* kElsewhere = "elsewhere";
 // A damaged filesystem may hold a directory inside itself.
-constexpr std::size_t kMaxStagedPath = 4096;
+constexpr std::size_t kMaxPathLength = 4096;
 
 Fd open_in(const Fd& directory, const std::string& path, int flags) {
   Fd fd(::openat(directory.get(), path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, litmus::kFileMode));
@@ -95,7 +95,7 @@ void perform_in(const Fd& directory, const litmus::Op& op) {
 }
 
 void read_directory(const Fd& directory, const std::string& path, litmus::Snapshot& tree) {
-  if (path.size() > kMaxStagedPath) fail("the directories have no bottom");
+  if (path.size() > kMaxPathLength) fail("the directories have no bottom");
   for (const std::string& name : list_directory(directory.get(), ".", path + "/")) {
     const std::string child_path = litmus::path_in(path, name);
     const Fd child = open_in(directory, name, O_RDONLY | O_NOATIME | O_NONBLOCK);
@@ -118,7 +118,7 @@ void read_directory(const Fd& directory, const std::string& path, litmus::Snapsh
 
 }  // namespace
 
-Stage::Stage(const Fd& top, const litmus::Snapshot& start)
+WorkloadDirectory::WorkloadDirectory(const Fd& top, const litmus::Snapshot& start)
     : work_(make_directory(top, kWork)), elsewhere_(make_directory(top, kElsewhere)) {
   for (const auto& [path, node] : start) {
     perform({.kind = node.directory ? litmus::Op::Kind::kMkdir : litmus::Op::Kind::kCreate,
@@ -131,17 +131,17 @@ Stage::Stage(const Fd& top, const litmus::Snapshot& start)
   perform({.kind = litmus::Op::Kind::kSyncfs});
 }
 
-void Stage::perform(const litmus::Op& op) {
+void WorkloadDirectory::perform(const litmus::Op& op) {
   const NoUmask no_umask;
   if (op.kind == litmus::Op::Kind::kBackgroundCommit) return commit_in_background();
   if (op.kind != litmus::Op::Kind::kBackgroundFsync) return perform_in(work_, op);
-  const std::string name = std::to_string(++strangers_);
+  const std::string name = std::to_string(++unrelated_files_);
   perform_in(elsewhere_, {.kind = litmus::Op::Kind::kCreate, .path = name});
   perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = name});
 }
 
 // What the filesystem's own timer does: it commits the metadata, and writes no file data back.
-void Stage::commit_in_background() {
+void WorkloadDirectory::commit_in_background() {
   std::uint64_t transaction = 0;
   if (::ioctl(elsewhere_.get(), BTRFS_IOC_START_SYNC, &transaction) == 0) {
     if (::ioctl(elsewhere_.get(), BTRFS_IOC_WAIT_SYNC, &transaction) != 0) {
@@ -150,11 +150,12 @@ void Stage::commit_in_background() {
     return;
   }
   // With a journal, syncing the newest change of a directory commits all before it.
-  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kCreate, .path = std::to_string(++strangers_)});
+  perform_in(elsewhere_,
+             {.kind = litmus::Op::Kind::kCreate, .path = std::to_string(++unrelated_files_)});
   perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = "."});
 }
 
-litmus::Snapshot Stage::read(const Fd& top) {
+litmus::Snapshot WorkloadDirectory::read(const Fd& top) {
   litmus::Snapshot tree;
   read_directory(open_in(top, kWork, O_RDONLY | O_NOATIME), "", tree);
   return tree;

@@ -9,10 +9,10 @@
 namespace walcrash::conform {
 
 // Every function throws Error if the filesystem refuses.
-class Stage {
+class WorkloadDirectory {
  public:
   // Makes its directories in `top`, which must stay open, and syncs `start` into them.
-  Stage(const Fd& top, const litmus::Snapshot& start);
+  WorkloadDirectory(const Fd& top, const litmus::Snapshot& start);
 
   void perform(const litmus::Op& op);
 
@@ -24,7 +24,7 @@ class Stage {
 
   Fd work_;
   Fd elsewhere_;  // for the activity of other programs
-  unsigned strangers_ = 0;
+  unsigned unrelated_files_ = 0;
 };
 
 }  // namespace walcrash::conform

@@ -31,7 +31,8 @@ std::vector<Answered> answer_all(const std::vector<Case>& tests,
     require_known_models(test, models);
     all.push_back({test});
     for (const model::Model& model : models) {
-      all.back().answers.push_back({model.name, Judge(test.workload, model).refute(*test.claim),
+      all.back().answers.push_back({model.name,
+                                    CrashStates(test.workload, model).refute(*test.claim),
                                     test.claim->expected(model.name)});
     }
   }

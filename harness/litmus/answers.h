@@ -1,13 +1,13 @@
 // What each model answers to the claim of a litmus test.
 #pragma once
 
-#include "walcrash/litmus/judge.h"
+#include "walcrash/litmus/crash_states.h"
 
 namespace walcrash::litmus {
 
 struct Answer {
   std::string model;
-  std::optional<Judge::Counterexample> counterexample;
+  std::optional<CrashStates::Counterexample> counterexample;
   std::optional<bool> expected;
 
   bool holds() const { return !counterexample; }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <boost/filesystem/path.hpp>
 #include <fmt/ranges.h>
 
 #include "walcrash/base/embedded.h"
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
-#include "walcrash/litmus/filesystem.h"
 #include "walcrash/litmus/trace_builder.h"
 
 namespace walcrash::litmus {
@@ -156,8 +156,9 @@ class Reader {
         fail("'{}' is not FILESYSTEM:FIRST-LAST, within the {} above", word, counted(ops, "call"));
       }
       for (const std::string_view name : split(word.substr(0, colon), ',')) {
+        require_filesystem(name);
         current().sightings.push_back(
-            {filesystem_named(name).name, *first, *last, take_snapshot({words.begin(), on})});
+            {std::string(name), *first, *last, take_snapshot({words.begin(), on})});
       }
     }
   }
@@ -170,6 +171,13 @@ class Reader {
 
 }  // namespace
 
+void require_filesystem(std::string_view name) {
+  const std::vector<std::string> names(kFilesystems.begin(), kFilesystems.end());
+  if (std::ranges::find(names, name) != names.end()) return;
+  fail("unknown filesystem '{}'; did you mean '{}'? The choices are: {}", name,
+       nearest(name, names), fmt::join(names, ", "));
+}
+
 std::optional<bool> Claim::expected(const std::string& model) const {
   if (std::ranges::find(yes, model) != yes.end()) return true;
   if (std::ranges::find(no, model) != no.end()) return false;
@@ -177,8 +185,7 @@ std::optional<bool> Claim::expected(const std::string& model) const {
 }
 
 std::vector<Case> parse_cases(std::string_view text, const std::string& source) {
-  const std::string base = source.substr(source.rfind('/') + 1);
-  Reader reader(base.substr(0, base.rfind('.')));
+  Reader reader(boost::filesystem::path(source).stem().string());
   std::size_t number = 0;
   try {
     for (const std::string_view line : lines_of(text)) {
@@ -195,7 +202,7 @@ std::vector<Case> parse_cases(std::string_view text, const std::string& source) 
 
 std::string observation_text(const Case& observed) {
   std::string text = fmt::format("case {}\n", observed.name);
-  const Workload& workload = observed.workload;
+  const Program& workload = observed.workload;
   if (!workload.start.empty()) text += fmt::format("start {}\n", snapshot_text(workload.start));
   for (const Op& op : workload.ops) text += fmt::format("do {}\n", op_text(op));
 

@@ -2,6 +2,7 @@
 // filesystems (an observation). docs/litmus.md describes the files.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -31,6 +32,12 @@ struct Claim {
   std::optional<bool> expected(const std::string& model) const;
 };
 
+// Those on which states are seen. Each has a model of its name.
+constexpr std::array<std::string_view, 6> kFilesystems{
+    "ext4", "ext4-journal", "ext4-writeback", "ext4-fast-commit", "xfs", "btrfs"};
+// Throws an Error that gives the nearest of them.
+void require_filesystem(std::string_view name);
+
 // For each n from `first` to `last`, a crash left `tree` when n ops had returned, the next may have
 // been in flight, and no later one had begun.
 struct Sighting {
@@ -44,7 +51,7 @@ struct Sighting {
 
 struct Case {
   std::string name;
-  Workload workload;  // every op of it succeeds
+  Program workload;  // every op of it succeeds
   std::optional<Claim> claim;
   std::vector<Sighting> sightings;
 };

@@ -46,11 +46,11 @@ struct Op {
   bool operator==(const Op&) const = default;
 };
 
-struct Workload {
+struct Program {
   Snapshot start;  // wholly on disk
   std::vector<Op> ops;
 
-  bool operator==(const Workload&) const = default;
+  bool operator==(const Program&) const = default;
 };
 
 // As in `write f 0 N*4096 O_DSYNC`. Requires at least one word.

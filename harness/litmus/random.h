@@ -12,7 +12,7 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : seed_(seed) {}
 
-  std::uint64_t below(std::uint64_t limit) { return hash_mix(seed_, ++throws_) % limit; }
+  std::uint64_t below(std::uint64_t limit) { return hash_mix(seed_, ++draws_) % limit; }
   bool one_in(std::uint64_t chances) { return below(chances) == 0; }
 
   template <typename T>
@@ -22,7 +22,7 @@ class Random {
 
  private:
   std::uint64_t seed_;
-  std::uint64_t throws_ = 0;
+  std::uint64_t draws_ = 0;
 };
 
 }  // namespace walcrash::litmus

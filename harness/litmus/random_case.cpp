@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <boost/filesystem/path.hpp>
+
 #include "walcrash/base/error.h"
 #include "walcrash/litmus/random.h"
 #include "walcrash/litmus/trace_builder.h"
@@ -49,16 +51,16 @@ Theme theme_of(std::uint64_t seed) {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : theme_(theme_of(seed)), dice_(seed) {}
+  explicit Generator(std::uint64_t seed) : theme_(theme_of(seed)), random_(seed) {}
 
   const std::string& theme() const { return theme_.name; }
 
-  Workload workload() {
-    Workload workload{.start = start()};
+  Program workload() {
+    Program workload{.start = start()};
     TraceBuilder builder(workload.start);
-    const std::uint64_t length = 4 + dice_.below(7);
+    const std::uint64_t length = 4 + random_.below(7);
     while (workload.ops.size() < length) {
-      const Op::Kind kind = theme_.kinds[dice_.below(theme_.kinds.size())];
+      const Op::Kind kind = theme_.kinds[random_.below(theme_.kinds.size())];
       // A few tries for each kind keep those that seldom fit from being crowded out.
       for (int tries = 0; tries < 8; ++tries) {
         const Op op = op_of(kind, static_cast<char>('N' + workload.ops.size()));
@@ -86,24 +88,24 @@ class Generator {
     if (!theme_.directories.empty()) start["d"] = {.directory = true, .mode = kDirectoryMode};
     char letter = 'A';
     for (const std::string& path : theme_.files) {
-      const std::size_t slash = path.rfind('/');
-      if (slash != std::string::npos && !start.contains(path.substr(0, slash))) continue;
-      if (!start.empty() && dice_.one_in(2)) continue;
+      const std::string directory = boost::filesystem::path(path).parent_path().string();
+      if (!directory.empty() && !start.contains(directory)) continue;
+      if (!start.empty() && random_.one_in(2)) continue;
       start[path].content.assign(length(), letter++);
     }
     return start;
   }
 
-  std::uint64_t length() { return dice_.pick<std::uint64_t>({100, kBlock, 5000, 2 * kBlock}); }
+  std::uint64_t length() { return random_.pick<std::uint64_t>({100, kBlock, 5000, 2 * kBlock}); }
 
   std::string path(bool directory) {
     const std::vector<std::string>& paths =
         directory && !theme_.directories.empty() ? theme_.directories : theme_.files;
-    return paths[dice_.below(paths.size())];
+    return paths[random_.below(paths.size())];
   }
 
   Op op_of(Op::Kind kind, char letter) {
-    const bool directories = theme_.directories.size() > 1 && dice_.one_in(2);
+    const bool directories = theme_.directories.size() > 1 && random_.one_in(2);
     switch (kind) {
       case kMkdir:
       case kRmdir: return {.kind = kind, .path = path(true)};
@@ -111,21 +113,23 @@ class Generator {
       case kRename:
       case kExchange: return {.kind = kind, .path = path(directories), .to = path(directories)};
       case kChmod:
-        return {.kind = kind, .path = path(directories), .mode = dice_.pick({0700U, 0750U})};
+        return {.kind = kind, .path = path(directories), .mode = random_.pick({0700U, 0750U})};
       case kWrite: return write(letter);
       case kTruncate:
         return {.kind = kind,
                 .path = path(false),
-                .size = dice_.pick<std::uint64_t>({0, 100, kBlock, 5000, 3 * kBlock})};
+                .size = random_.pick<std::uint64_t>({0, 100, kBlock, 5000, 3 * kBlock})};
       case kFallocate:
-        return {.kind = kind, .path = path(false), .size = (2 + dice_.below(3)) * kBlock};
+        return {.kind = kind, .path = path(false), .size = (2 + random_.below(3)) * kBlock};
       case kPunch:
       case kBackgroundWriteback:
-        return {
-            .kind = kind, .path = path(false), .offset = dice_.below(3) * kBlock, .size = length()};
+        return {.kind = kind,
+                .path = path(false),
+                .offset = random_.below(3) * kBlock,
+                .size = length()};
       case kFsync:
       case kFdatasync:
-        return {.kind = kind, .path = dice_.one_in(12) ? "." : path(dice_.one_in(5))};
+        return {.kind = kind, .path = random_.one_in(12) ? "." : path(random_.one_in(5))};
       case kSyncfs:
       case kBackgroundCommit:
       case kBackgroundFsync: return {.kind = kind};
@@ -137,15 +141,15 @@ class Generator {
     Op op{.kind = kWrite,
           .path = path(false),
           .offset =
-              dice_.pick<std::uint64_t>({0, 0, 50, kBlock, kBlock, 5000, 2 * kBlock, 3 * kBlock}),
+              random_.pick<std::uint64_t>({0, 0, 50, kBlock, kBlock, 5000, 2 * kBlock, 3 * kBlock}),
           .data = std::string(length(), letter),
-          .flags = dice_.pick({0, 0, 0, 0, 0, O_DSYNC, O_DSYNC, O_SYNC})};
-    if ((op.offset | op.data.size()) % kBlock == 0 && dice_.one_in(4)) op.flags |= O_DIRECT;
+          .flags = random_.pick({0, 0, 0, 0, 0, O_DSYNC, O_DSYNC, O_SYNC})};
+    if ((op.offset | op.data.size()) % kBlock == 0 && random_.one_in(4)) op.flags |= O_DIRECT;
     return op;
   }
 
   Theme theme_;
-  Random dice_;
+  Random random_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <boost/filesystem/path.hpp>
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
@@ -98,11 +99,9 @@ Snapshot parse_snapshot(Words words) {
     if (!is_new) fail("'{}' is listed twice", node->first);
   }
   for (const auto& [path, node] : snapshot) {
-    const std::size_t slash = path.rfind('/');
-    if (slash == std::string::npos) continue;
-    const auto parent = snapshot.find(path.substr(0, slash));
-    if (parent == snapshot.end() || !parent->second.directory) {
-      fail("'{}' needs its directory: add {}/", path, path.substr(0, slash));
+    const std::string directory = boost::filesystem::path(path).parent_path().string();
+    if (!directory.empty() && !(snapshot.contains(directory) && snapshot[directory].directory)) {
+      fail("'{}' needs its directory: add {}/", path, directory);
     }
   }
   return snapshot;

@@ -82,15 +82,15 @@ TEST_CASE("random workloads follow from their seeds, are valid, and use the ops"
 }
 
 TEST_CASE("a crash image lasts from its last write to the next flush") {
-  using enum conform::Disk::Record::Kind;
-  const std::vector<conform::Disk::Record> log{
+  using enum conform::LoggedDisk::Record::Kind;
+  const std::vector<conform::LoggedDisk::Record> log{
       {kMetadata, 1, 0}, {kFileData, 2, 1}, {kFileData, 3, 2}, {kFlush, 0, 3}, {kFlush, 0, 4}};
   const std::vector<conform::Image> expected{
       {1, {}, 0, 3}, {1, {1}, 1, 3}, {1, {2}, 2, 3}, {5, {}, 2, 6}};
   std::size_t most = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    Random dice(seed);
-    const std::vector<conform::Image> images = conform::crash_images(log, 1, 6, dice);
+    Random random(seed);
+    const std::vector<conform::Image> images = conform::crash_images(log, 1, 6, random);
     CHECK(images.front() == expected.front());
     CHECK(images.back() == expected.back());
     for (const conform::Image& image : images) CHECK(std::ranges::count(expected, image) == 1);

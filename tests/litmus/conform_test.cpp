@@ -7,7 +7,7 @@
 #include "walcrash/base/text.h"
 #include "walcrash/conform/conformance.h"
 #include "walcrash/conform/crash_device.h"
-#include "walcrash/litmus/judge.h"
+#include "walcrash/litmus/crash_states.h"
 
 namespace walcrash::litmus {
 namespace {
@@ -21,7 +21,7 @@ std::vector<Case> observations(const std::string& name) {
 // As in "mixed-1064 on ext4-writeback", under `model`, or else under each filesystem's own.
 std::string disagreements(const std::vector<Case>& cases, const std::string& model = {}) {
   std::vector<std::string> found;
-  for (const Filesystem& filesystem : filesystems()) {
+  for (const conform::Filesystem& filesystem : conform::filesystems()) {
     const model::Model rules = model::load(model.empty() ? filesystem.name : model);
     for (const Case& one : cases) {
       if (conform::forbidden_sightings(one, filesystem.name, rules).empty()) continue;
@@ -32,7 +32,8 @@ std::string disagreements(const std::vector<Case>& cases, const std::string& mod
 }
 
 bool can_crash(const std::string& filesystem) {
-  const std::vector<std::string> missing = conform::missing_for(filesystem_named(filesystem));
+  const std::vector<std::string> missing =
+      conform::missing_for(conform::filesystem_named(filesystem));
   if (!missing.empty())
     std::cout << "SKIPPED: missing " << fmt::to_string(fmt::join(missing, "; ")) << "\n";
   return missing.empty();
@@ -77,14 +78,20 @@ TEST_CASE("every state that shaped a rule is allowed by its filesystem's model")
   CHECK(disagreements(cases, "mainstream") == "directory-made-again on ext4-fast-commit");
 }
 
+TEST_CASE("a case can name each filesystem that can be crashed") {
+  CHECK(
+      std::ranges::equal(kFilesystems, conform::filesystems(), {}, {}, &conform::Filesystem::name));
+}
+
 TEST_CASE("a tree is allowed only whole, and only at its moments") {
   const Case one = parse_cases("start f=A*1\ndo rename f g\ndo write g 1 B*1 O_SYNC", "t").at(0);
   const model::Model ext4 = model::load("ext4");
-  const Judge judge(one.workload, ext4);
+  const CrashStates states(one.workload, ext4);
   const auto moments = [&](std::string_view tree) {
     std::string allowed;
     for (std::size_t moment = 0; moment <= 2; ++moment) {
-      if (judge.allows(parse_snapshot(split(tree, ' ')), moment)) allowed += std::to_string(moment);
+      if (states.allows(parse_snapshot(split(tree, ' ')), moment))
+        allowed += std::to_string(moment);
     }
     return allowed;
   };
@@ -95,9 +102,9 @@ TEST_CASE("a tree is allowed only whole, and only at its moments") {
   for (const auto* never : {"f=A*1 g=A*1", "g=A*1 h=", "g=B*1", "g=A*1+?*1", "g=A*1@600", "g/"}) {
     CHECK(moments(never).empty());
   }
-  CHECK_FALSE(judge.allows({}, 0));
-  CHECK(judge.allowed_trees(100).value().size() == 6);
-  CHECK_FALSE(judge.allowed_trees(3));
+  CHECK_FALSE(states.allows({}, 0));
+  CHECK(states.allowed_trees(100).value().size() == 6);
+  CHECK_FALSE(states.allowed_trees(3));
 }
 
 TEST_CASE("conform reports the states that too strong a model forbids") {

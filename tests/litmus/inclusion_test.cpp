@@ -42,7 +42,7 @@ class Inclusions {
     }
   }
 
-  void check(const Workload& workload) {
+  void check(const Program& workload) {
     TraceBuilder builder(workload.start);
     for (const Op& op : workload.ops) builder.add(op);
     check(builder.trace(), sim::kBlockSize);

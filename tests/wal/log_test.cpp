@@ -81,7 +81,7 @@ TEST_CASE("each way to fill a segment makes the calls that it is known for") {
 
 TEST_CASE("the standard workload commits into a segment that it made and into one being recycled") {
   Runner runner(parse_strategy("fence=none recycle=batched"), standard_workload());
-  const Run run = runner.record(runner.racing_schedule());
+  const LogRun run = runner.record(runner.racing_schedule());
   std::string story;
   for (const trace::Description& event : trace::describe_all(*run.trace))
     story += event.text + "\n";
@@ -102,7 +102,7 @@ TEST_CASE("interleavings come once each, up to the bound, and replay exactly") {
     std::set<Schedule> schedules;
     Beginnings beginnings;
     std::size_t& distinct = counts.emplace_back();
-    for_each_interleaving(runner, {}, bound, [&](const Run& run) {
+    for_each_interleaving(runner, {}, bound, [&](const LogRun& run) {
       CHECK(run.schedule.size() <= bound);
       CHECK(schedules.insert(run.schedule).second);
       if (beginnings.add(*run.trace)) ++distinct;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/icl/interval_set.hpp>
+
 #include "walcrash/sim/effects/contents.h"
 #include "walcrash/trace/tree.h"
 
@@ -100,14 +102,11 @@ struct Surveyor {
 }  // namespace
 
 void merge_ranges(std::vector<Range>& ranges) {
-  std::ranges::sort(ranges, {}, &Range::begin);
-  std::vector<Range> merged;
-  for (const Range range : ranges) {
-    if (range.empty()) continue;
-    if (merged.empty() || merged.back().end < range.begin) merged.push_back(range);
-    merged.back().end = std::max(merged.back().end, range.end);
-  }
-  ranges = std::move(merged);
+  using Interval = boost::icl::right_open_interval<std::uint64_t>;
+  boost::icl::interval_set<std::uint64_t, std::less, Interval> set;
+  for (const Range range : ranges) set.add(Interval(range.begin, range.end));
+  ranges.clear();
+  for (const Interval& part : set) ranges.push_back({part.lower(), part.upper()});
 }
 
 Catalog::Catalog(TracePtr recorded) : trace(std::move(recorded)), inodes(trace->inodes.size()) {

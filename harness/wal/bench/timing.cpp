@@ -14,9 +14,9 @@ Record small_record(Record::Kind kind, std::uint32_t id) {
 }
 
 // A fresh log, on which a task is tried several times.
-class Bed {
+class TimedLog {
  public:
-  Bed(const Strategy& strategy, const std::string& parent)
+  TimedLog(const Strategy& strategy, const std::string& parent)
       : strategy_(strategy),
         directory_("bench", parent),
         fs_(kernel_fs(directory_.path())),
@@ -101,11 +101,11 @@ class Bed {
 
 std::vector<double> time_task(Task task, const Strategy& strategy, const std::string& parent,
                               unsigned repeats) {
-  Bed bed(strategy, parent);
+  TimedLog log(strategy, parent);
   std::vector<double> seconds;
   while (seconds.size() < repeats) {
     throw_if_interrupted();
-    seconds.push_back(bed.time(task));
+    seconds.push_back(log.time(task));
   }
   return seconds;
 }

@@ -73,7 +73,7 @@ Runner::Runner(const Strategy& strategy, Workload workload)
       start_(starting_trace(strategy)),
       start_state_(sim::intact_state(start_, 0)) {}
 
-Run Runner::record(const Schedule& schedule, const trace::FaultPlan& faults) {
+LogRun Runner::record(const Schedule& schedule, const trace::FaultPlan& faults) {
   sim::FakeRecorder recorder(*start_, faults);
   sim::FakeFs fs(&start_state_->unnoted(), &recorder);
   Scheduler scheduler(schedule, [&](Actor actor) {
@@ -82,7 +82,7 @@ Run Runner::record(const Schedule& schedule, const trace::FaultPlan& faults) {
   recorder.act_as("writer");
   recorder.on_delay([&] { scheduler.yield(); });
 
-  Run run{.schedule = schedule};
+  LogRun run{.schedule = schedule};
   for (int starts = 0; starts < kMaxStarts; ++starts) {
     try {
       write(fs, strategy_, workload_, scheduler);

@@ -23,7 +23,7 @@ void initialise(sim::Fs& fs, const Strategy& strategy);
 // Throws Failure.
 void write(sim::Fs& fs, const Strategy& strategy, const Workload& workload, Scheduler& scheduler);
 
-struct Run {
+struct LogRun {
   struct Stop {
     std::string phase;   // as in "inside a commit"
     std::string reason;  // the call that failed
@@ -45,7 +45,7 @@ class Runner {
 
   // After a kill the writer starts again, with all that it left unsynced still in flight. Throws
   // Error if the workload fails without a fault.
-  Run record(const Schedule& schedule, const trace::FaultPlan& faults = {});
+  LogRun record(const Schedule& schedule, const trace::FaultPlan& faults = {});
 
   // Holds the checkpointer back after it has renamed its first segment, so that the writer commits
   // into that one unless a fence stops it. Empty if there is no such moment.

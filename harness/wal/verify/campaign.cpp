@@ -21,14 +21,14 @@ class Campaigner {
         checks_(&checks),
         models_(models),
         runner_(request.strategy, request.workload),
-        campaign_{.tallies = std::vector(models.size(),
-                                         Tally(request.search.keep_going, request.search.cover))} {}
+        campaign_{.sums = std::vector(models.size(),
+                                      ProofSum(request.search.keep_going, request.search.cover))} {}
 
   Campaign run() && {
     SweepPlans swept(request_->sweeps, request_->faults);
     std::optional<std::string> unfired;
     bool fired = false;
-    record_all(request_->faults, [&](const Run& run) {
+    record_all(request_->faults, [&](const LogRun& run) {
       swept.learn_from(run);
       fired = fired || !run.unfired;
       if (!unfired) unfired = run.unfired;
@@ -38,19 +38,19 @@ class Campaigner {
     for (const trace::FaultPlan& faults : swept.plans()) {
       if (!wanted()) break;
       ++campaign_.swept_plans;
-      record_all(faults, [](const Run&) {});
+      record_all(faults, [](const LogRun&) {});
     }
     prove_batch();
-    for (Tally& tally : campaign_.tallies) {
-      if (!out_of_time_ || tally.finished()) continue;
-      tally.cut_short(fmt::format("The time limit came after {}.", counted(tally.runs(), "run")));
+    for (ProofSum& sum : campaign_.sums) {
+      if (!out_of_time_ || sum.finished()) continue;
+      sum.cut_short(fmt::format("The time limit came after {}.", counted(sum.runs(), "run")));
     }
     return std::move(campaign_);
   }
 
  private:
   struct Item {
-    Run run;
+    LogRun run;
     trace::FaultPlan faults;
     std::size_t from_event = 0;
     std::vector<std::optional<result::Result>> results;  // by model
@@ -58,25 +58,25 @@ class Campaigner {
 
   bool wanted() {
     throw_if_interrupted();
-    if (std::ranges::all_of(campaign_.tallies, &Tally::finished)) return false;
+    if (std::ranges::all_of(campaign_.sums, &ProofSum::finished)) return false;
     out_of_time_ = request_->search.deadline.passed();
     return !out_of_time_;
   }
 
-  void record_all(const trace::FaultPlan& faults, const std::function<void(const Run&)>& look) {
-    const auto visit = [&](Run run) {
+  void record_all(const trace::FaultPlan& faults, const std::function<void(const LogRun&)>& look) {
+    const auto visit = [&](LogRun run) {
       look(run);
       take(std::move(run), faults);
     };
     if (request_->schedule) return visit(runner_.record(*request_->schedule, faults));
     const unsigned preemptions = request_->strategy.concurrent ? request_->preemptions : 0;
-    for_each_interleaving(runner_, faults, preemptions, [&](Run run) {
+    for_each_interleaving(runner_, faults, preemptions, [&](LogRun run) {
       visit(std::move(run));
       return preemptions == 0 || wanted();
     });
   }
 
-  void take(Run run, const trace::FaultPlan& faults) {
+  void take(LogRun run, const trace::FaultPlan& faults) {
     if (run.stopped) campaign_.stops.emplace(run.stopped->phase, run.stopped->reason);
     const std::optional<std::size_t> shared = beginnings_.add(*run.trace);
     if (!shared) return;
@@ -91,14 +91,14 @@ class Campaigner {
     // By model: the items from here on are not needed.
     std::vector<std::atomic<std::size_t>> ends(models_.size());
     for (std::size_t m = 0; m < models_.size(); ++m) {
-      ends[m] = campaign_.tallies[m].finished() ? 0 : batch_.size();
+      ends[m] = campaign_.sums[m].finished() ? 0 : batch_.size();
     }
     parallel_for(batch_.size(), request_->search.jobs,
                  [&](unsigned /*worker*/, std::size_t i) { prove(i, ends); });
     for (Item& item : batch_) {
       for (std::size_t m = 0; m < models_.size(); ++m) {
-        Tally& tally = campaign_.tallies[m];
-        if (!tally.finished()) tally.add(item.run, item.faults, std::move(item.results[m]).value());
+        ProofSum& sum = campaign_.sums[m];
+        if (!sum.finished()) sum.add(item.run, item.faults, std::move(item.results[m]).value());
       }
     }
     proved_ += batch_.size();
@@ -128,7 +128,7 @@ class Campaigner {
       }
       item.results[m] = prover->prove(models_[m], options);
       // A race may leave it too high, which only costs time.
-      if (campaign_.tallies[m].ends_search(*item.results[m])) {
+      if (campaign_.sums[m].ends_search(*item.results[m])) {
         ends[m] = std::min(ends[m].load(), index + 1);
       }
     }

@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/wal/verify/tally.h"
+#include "walcrash/wal/verify/proof_sum.h"
 #include "walcrash/wal/verify/verify.h"
 
 namespace walcrash::wal {
 
 // What all the runs came to. It does not depend on the number of cores.
 struct Campaign {
-  std::vector<Tally> tallies;  // by model
+  std::vector<ProofSum> sums;  // by model
   sim::TracePtr first_trace;
   std::uint64_t swept_plans = 0;
   std::map<std::string, std::string> stops;  // by phase: the first failure that stopped a run there

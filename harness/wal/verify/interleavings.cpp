@@ -36,7 +36,7 @@ class Sharing {
 };
 
 // Queues `run`'s schedule with each further preemption that it could have.
-void extend(const Run& run, const Sharing& sharing, std::deque<Schedule>& queue) {
+void extend(const LogRun& run, const Sharing& sharing, std::deque<Schedule>& queue) {
   const std::vector<Choices::Point>& points = run.choices.points;
   for (auto at = run.schedule.empty() ? 0 : run.schedule.back() + 1; at < points.size(); ++at) {
     if (sharing.concerns(points[at])) queue.emplace_back(run.schedule).push_back(at);
@@ -77,7 +77,7 @@ std::uint64_t hash_of(const trace::Action& action) {
 }  // namespace
 
 void for_each_interleaving(Runner& runner, const trace::FaultPlan& faults, unsigned preemptions,
-                           const std::function<bool(Run)>& visit) {
+                           const std::function<bool(LogRun)>& visit) {
   Sharing sharing;
   std::set<Schedule> visited;
   // A later run may show that an object is shared which earlier ones passed over. Then start again.
@@ -88,7 +88,7 @@ void for_each_interleaving(Runner& runner, const trace::FaultPlan& faults, unsig
       const bool is_new = visited.insert(schedule).second;
       const bool is_last = schedule.size() == preemptions;
       if (is_last && !is_new) continue;
-      Run run = runner.record(schedule, faults);
+      LogRun run = runner.record(schedule, faults);
       sharing.add(run.choices);
       if (schedule.empty()) known = sharing.size();
       if (!is_last) extend(run, sharing, queue);

@@ -16,7 +16,7 @@ namespace walcrash::wal {
 // lock that both actors use in some run, or before the sync of a directory in which such a name
 // changed.
 void for_each_interleaving(Runner& runner, const trace::FaultPlan& faults, unsigned preemptions,
-                           const std::function<bool(Run)>& visit);
+                           const std::function<bool(LogRun)>& visit);
 
 // The beginnings of one Runner's traces. Up to where a trace follows an earlier one, so do its
 // crash states.

@@ -30,7 +30,7 @@ std::uint64_t blocks_taken(const trace::Trace& trace) {
 
 }  // namespace
 
-void SweepPlans::learn_from(const Run& run) {
+void SweepPlans::learn_from(const LogRun& run) {
   for (const Sweep sweep : sweeps_) {
     switch (sweep) {
       case Sweep::kEachFault:
@@ -52,7 +52,7 @@ void SweepPlans::add(const Fault& fault) {
   if (seen_.insert(key).second) plans_.emplace_back(base_).faults.push_back(fault);
 }
 
-void SweepPlans::add_at_each_call(const Run& run, Fault::Kind kind) {
+void SweepPlans::add_at_each_call(const LogRun& run, Fault::Kind kind) {
   std::map<std::pair<trace::Family, std::string>, std::uint64_t> counts;
   for (const trace::Attempt& attempt : run.attempts) {
     Fault fault{.kind = kind, .family = attempt.family, .glob = attempt.paths.front()};
@@ -69,7 +69,7 @@ void SweepPlans::add_at_each_call(const Run& run, Fault::Kind kind) {
   }
 }
 
-void SweepPlans::add_budgets(const Run& run) {
+void SweepPlans::add_budgets(const LogRun& run) {
   for (const std::uint64_t needed = blocks_taken(*run.trace); budgets_ < needed; ++budgets_) {
     plans_.emplace_back(base_).disk_full = budgets_ * sim::kBlockSize;
   }

@@ -24,14 +24,14 @@ class SweepPlans {
   SweepPlans(std::vector<Sweep> sweeps, trace::FaultPlan base)
       : sweeps_(std::move(sweeps)), base_(std::move(base)) {}
 
-  void learn_from(const Run& run);
+  void learn_from(const LogRun& run);
 
   const std::vector<trace::FaultPlan>& plans() const { return plans_; }
 
  private:
   void add(const trace::Fault& fault);
-  void add_at_each_call(const Run& run, trace::Fault::Kind kind);
-  void add_budgets(const Run& run);
+  void add_at_each_call(const LogRun& run, trace::Fault::Kind kind);
+  void add_budgets(const LogRun& run);
 
   std::vector<Sweep> sweeps_;
   trace::FaultPlan base_;

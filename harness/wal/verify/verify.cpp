@@ -29,11 +29,11 @@ std::string interleaving_note(const Request& request) {
 }
 
 std::vector<std::string> notes(const Request& request, const Campaign& campaign,
-                               const Tally& tally) {
+                               const ProofSum& sum) {
   std::vector<std::string> all{
       "Checkers: segments, renames and two-phase.", interleaving_note(request),
       fmt::format("{} explored. The calls listed are those of one.",
-                  counted(tally.runs(), "distinct run was", "distinct runs were"))};
+                  counted(sum.runs(), "distinct run was", "distinct runs were"))};
   if (!request.sweeps.empty()) {
     all.push_back(fmt::format("{} tried, each on its own.",
                               counted(campaign.swept_plans, "further fault or delay was",
@@ -47,26 +47,26 @@ std::vector<std::string> notes(const Request& request, const Campaign& campaign,
 
 // The plain search leaves out repairs, and the crashes that the run shares with an earlier one.
 result::Result explained(const Request& request, const search::Checks& checks,
-                         const model::Model& model, const Tally::Witness& witness) {
-  result::Result result = witness.result;
+                         const model::Model& model, const ProofSum::FailingRun& failing) {
+  result::Result result = failing.result;
   if (request.search.repair) {
     explore::Options options = request.search;
     options.progress = nullptr;
     options.announce = nullptr;
-    result::Result again = explore::Prover(witness.run.trace, checks).prove(model, options);
+    result::Result again = explore::Prover(failing.run.trace, checks).prove(model, options);
     if (again.verdict == result::Verdict::kViolation) result = std::move(again);
   }
   Request alone = request;
   // A fault that is aimed at a call site has no option of its own.
-  if (std::ranges::all_of(witness.faults.faults,
+  if (std::ranges::all_of(failing.faults.faults,
                           [](const auto& fault) { return fault.site == 0; })) {
-    alone.faults = witness.faults;
+    alone.faults = failing.faults;
     alone.sweeps.clear();
   }
-  if (witness.run.unfired) alone.faults = {};
+  if (failing.run.unfired) alone.faults = {};
   for (result::Finding& finding : result.violations) {
     finding.hints.push_back("To check just this run: " +
-                            command_line(alone, witness.run.schedule, model.name));
+                            command_line(alone, failing.run.schedule, model.name));
   }
   return result;
 }
@@ -91,17 +91,17 @@ std::vector<Verified> verify(const Request& request, std::span<const model::Mode
 
   std::vector<Verified> out;
   for (std::size_t m = 0; m < models.size(); ++m) {
-    const Tally& tally = campaign.tallies[m];
+    const ProofSum& sum = campaign.sums[m];
     const std::size_t first = out.size();
-    for (const Tally::Witness& witness : tally.witnesses()) {
-      out.push_back({explained(request, all_checks, models[m], witness), witness.run.trace});
+    for (const ProofSum::FailingRun& failing : sum.failing_runs()) {
+      out.push_back({explained(request, all_checks, models[m], failing), failing.run.trace});
     }
-    if (out.size() == first) out.push_back({tally.total(), campaign.first_trace});
-    take_totals(out[first].result, tally.total());
+    if (out.size() == first) out.push_back({sum.total(), campaign.first_trace});
+    take_totals(out[first].result, sum.total());
     for (Verified& verified : std::span(out).subspan(first)) {
       verified.result.name = text(request.strategy);
       verified.result.model = models[m].name;
-      std::ranges::copy(notes(request, campaign, tally),
+      std::ranges::copy(notes(request, campaign, sum),
                         std::back_inserter(verified.result.scope.notes));
       for (const auto& [phase, reason] : campaign.stops) verified.stops.insert(phase);
     }

@@ -11,30 +11,30 @@
 
 namespace walcrash::wal {
 
-class Tally {
+class ProofSum {
  public:
   // A run with a finding that no earlier one had.
-  struct Witness {
-    Run run;
+  struct FailingRun {
+    LogRun run;
     trace::FaultPlan faults;
     result::Result result;
   };
 
-  Tally(bool keep_going, result::Rung cover)
+  ProofSum(bool keep_going, result::Rung cover)
       : keep_going_(keep_going), total_{.scope = {.cover = cover}} {}
 
   // Whether this result makes later runs needless.
   bool ends_search(const result::Result& result) const;
   bool finished() const { return finished_; }
 
-  void add(const Run& run, const trace::FaultPlan& faults, result::Result result);
+  void add(const LogRun& run, const trace::FaultPlan& faults, result::Result result);
   // Some runs were left out, so no rung is finished.
   void cut_short(std::string why);
 
   // The sums and the limits of all runs, with the scope of the first, and without findings.
   const result::Result& total() const { return total_; }
   std::uint64_t runs() const { return runs_; }
-  const std::vector<Witness>& witnesses() const { return witnesses_; }
+  const std::vector<FailingRun>& failing_runs() const { return failing_runs_; }
 
  private:
   void add_limit(const result::Limit& limit);
@@ -44,7 +44,7 @@ class Tally {
   std::uint64_t runs_ = 0;
   result::Result total_;
   std::set<std::string> fingerprints_;
-  std::vector<Witness> witnesses_;
+  std::vector<FailingRun> failing_runs_;
 };
 
 }  // namespace walcrash::wal

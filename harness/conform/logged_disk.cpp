@@ -1,4 +1,4 @@
-#include "walcrash/conform/disk.h"
+#include "walcrash/conform/logged_disk.h"
 
 #include <sys/mman.h>
 
@@ -12,7 +12,7 @@
 namespace walcrash::conform {
 namespace {
 
-constexpr std::size_t kMaxRecords = 2 * Disk::kBlocks;
+constexpr std::size_t kMaxRecords = 2 * LoggedDisk::kBlocks;
 
 // Workloads write letters and zeros, which no block of metadata consists of.
 bool is_file_data(std::span<const char> bytes) {
@@ -23,7 +23,7 @@ bool is_file_data(std::span<const char> bytes) {
 
 }  // namespace
 
-struct Disk::Shared {
+struct LoggedDisk::Shared {
   std::atomic<std::size_t> length;
   std::atomic<std::uint32_t> moment;
   std::atomic<bool> holding;
@@ -34,17 +34,17 @@ struct Disk::Shared {
 };
 
 // Fresh pages are zeros, which is the starting value of every member; only those used cost memory.
-Disk::Disk()
+LoggedDisk::LoggedDisk()
     : shared_(static_cast<Shared*>(::mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE,
                                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
   if (shared_ == MAP_FAILED) fail_errno("cannot reserve memory for the logged disk");
 }
 
-Disk::~Disk() {
+LoggedDisk::~LoggedDisk() {
   ::munmap(shared_, sizeof(Shared));
 }
 
-void Disk::read(std::size_t block, std::span<char, kBlockSize> out) const {
+void LoggedDisk::read(std::size_t block, std::span<char, kBlockSize> out) const {
   if (const std::uint32_t newest = shared_->newest[block]; newest != 0) {
     std::ranges::copy(shared_->bytes[newest - 1], out.begin());
   } else {
@@ -52,7 +52,7 @@ void Disk::read(std::size_t block, std::span<char, kBlockSize> out) const {
   }
 }
 
-bool Disk::write(std::size_t block, std::span<const char, kBlockSize> bytes) {
+bool LoggedDisk::write(std::size_t block, std::span<const char, kBlockSize> bytes) {
   const std::size_t position = shared_->length;
   if (!append(is_file_data(bytes) ? Record::Kind::kFileData : Record::Kind::kMetadata, block)) {
     return false;
@@ -62,11 +62,11 @@ bool Disk::write(std::size_t block, std::span<const char, kBlockSize> bytes) {
   return true;
 }
 
-bool Disk::flush() {
+bool LoggedDisk::flush() {
   return append(Record::Kind::kFlush, 0);
 }
 
-bool Disk::append(Record::Kind kind, std::size_t block) {
+bool LoggedDisk::append(Record::Kind kind, std::size_t block) {
   if (shared_->length == kMaxRecords) {
     shared_->overflowed = true;
     return false;
@@ -76,27 +76,28 @@ bool Disk::append(Record::Kind kind, std::size_t block) {
   return true;
 }
 
-bool Disk::holds_back(std::span<const char, kBlockSize> bytes) const {
+bool LoggedDisk::holds_back(std::span<const char, kBlockSize> bytes) const {
   return shared_->holding && is_file_data(bytes);
 }
 
-void Disk::set_moment(std::size_t moment) {
+void LoggedDisk::set_moment(std::size_t moment) {
   shared_->moment = static_cast<std::uint32_t>(moment);
 }
 
-void Disk::hold_back_file_data(bool hold) {
+void LoggedDisk::hold_back_file_data(bool hold) {
   shared_->holding = hold;
 }
 
-std::span<const Disk::Record> Disk::log() const {
+std::span<const LoggedDisk::Record> LoggedDisk::log() const {
   return std::span(shared_->records).first(shared_->length);
 }
 
-bool Disk::overflowed() const {
+bool LoggedDisk::overflowed() const {
   return shared_->overflowed;
 }
 
-void Disk::rewind(std::size_t length, std::size_t prefix, std::span<const std::size_t> extra) {
+void LoggedDisk::rewind(std::size_t length, std::size_t prefix,
+                        std::span<const std::size_t> extra) {
   const auto show = [&](std::size_t position) {
     const Record& record = shared_->records[position];
     if (record.kind == Record::Kind::kFlush) return;

@@ -1,11 +1,10 @@
-#include "walcrash/litmus/filesystem.h"
+#include "walcrash/conform/filesystem.h"
 
-#include <fmt/ranges.h>
+#include <algorithm>
 
-#include "walcrash/base/error.h"
-#include "walcrash/base/text.h"
+#include "walcrash/litmus/case.h"
 
-namespace walcrash::litmus {
+namespace walcrash::conform {
 
 std::vector<Filesystem> filesystems() {
   // Nothing is discarded, so that stale bytes show, and nothing is left to be initialised later.
@@ -24,13 +23,9 @@ std::vector<Filesystem> filesystems() {
 }
 
 Filesystem filesystem_named(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Filesystem& filesystem : filesystems()) {
-    if (filesystem.name == name) return filesystem;
-    names.push_back(filesystem.name);
-  }
-  fail("unknown filesystem '{}'; did you mean '{}'? The choices are: {}", name,
-       nearest(name, names), fmt::join(names, ", "));
+  litmus::require_filesystem(name);
+  const std::vector<Filesystem> all = filesystems();
+  return *std::ranges::find(all, name, &Filesystem::name);
 }
 
-}  // namespace walcrash::litmus
+}  // namespace walcrash::conform

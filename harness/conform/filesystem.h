@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace walcrash::litmus {
+namespace walcrash::conform {
 
 struct Filesystem {
   std::string name;               // also that of its model
@@ -17,4 +17,4 @@ struct Filesystem {
 std::vector<Filesystem> filesystems();
 Filesystem filesystem_named(std::string_view name);
 
-}  // namespace walcrash::litmus
+}  // namespace walcrash::conform

@@ -1,4 +1,4 @@
-#include "walcrash/litmus/judge.h"
+#include "walcrash/litmus/crash_states.h"
 
 #include <algorithm>
 #include <array>
@@ -90,7 +90,7 @@ Snapshot snapshot_of(View& view) {
 
 }  // namespace
 
-Judge::Judge(const Workload& workload, const model::Model& model) : model_(&model) {
+CrashStates::CrashStates(const Program& workload, const model::Model& model) : model_(&model) {
   TraceBuilder builder(workload.start);
   trace_ = builder.trace();
   const auto& events = trace_->events;
@@ -106,13 +106,13 @@ Judge::Judge(const Workload& workload, const model::Model& model) : model_(&mode
   events_at_.push_back(events.size());
 }
 
-bool Judge::allows(const Snapshot& tree, std::size_t moment) const {
+bool CrashStates::allows(const Snapshot& tree, std::size_t moment) const {
   return !for_each_state(moment, sim::kBlockSize, [&](View& view) {
     return count_matches(view, trace::Roots::kFirst, "", tree) != tree.size();
   });
 }
 
-std::optional<std::set<Snapshot>> Judge::allowed_trees(std::size_t limit) const {
+std::optional<std::set<Snapshot>> CrashStates::allowed_trees(std::size_t limit) const {
   std::set<Snapshot> trees;
   std::size_t states = 0;
   const auto collect = [&](View& view) {
@@ -131,7 +131,7 @@ std::optional<std::set<Snapshot>> Judge::allowed_trees(std::size_t limit) const 
   return trees;
 }
 
-std::optional<Judge::Counterexample> Judge::refute(const Claim& claim) const {
+std::optional<CrashStates::Counterexample> CrashStates::refute(const Claim& claim) const {
   std::optional<Counterexample> found;
   const std::size_t last = events_at_.size() - 1;
   for (std::size_t moment = claim.always ? 0 : last; moment <= last && !found; ++moment) {
@@ -145,8 +145,8 @@ std::optional<Judge::Counterexample> Judge::refute(const Claim& claim) const {
   return found;
 }
 
-bool Judge::for_each_state(std::size_t moment, std::uint32_t sector,
-                           const std::function<bool(View&)>& visit) const {
+bool CrashStates::for_each_state(std::size_t moment, std::uint32_t sector,
+                                 const std::function<bool(View&)>& visit) const {
   return sim::for_each_state(trace_, *model_, sector, events_at_.at(moment), [&](View& view) {
     throw_if_interrupted();
     return visit(view);

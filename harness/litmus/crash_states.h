@@ -13,10 +13,10 @@
 namespace walcrash::litmus {
 
 // A moment is counted as in a Sighting: by the ops that have returned.
-class Judge {
+class CrashStates {
  public:
   // The model must outlive it.
-  Judge(const Workload& workload, const model::Model& model);
+  CrashStates(const Program& workload, const model::Model& model);
 
   // For tears between blocks, the only ones that a logged disk makes.
   bool allows(const Snapshot& tree, std::size_t moment) const;

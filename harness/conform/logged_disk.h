@@ -9,7 +9,7 @@ namespace walcrash::conform {
 
 // It lives in memory that is shared with the processes forked after it was made. A block that was
 // never written is full of kStaleByte.
-class Disk {
+class LoggedDisk {
  public:
   static constexpr std::size_t kBlockSize = 4096;
   static constexpr std::size_t kBlocks = std::size_t{320} * 256;  // XFS wants 300 MiB
@@ -22,10 +22,10 @@ class Disk {
     std::uint32_t moment = 0;  // as set when it arrived
   };
 
-  Disk();
-  Disk(const Disk&) = delete;
-  Disk& operator=(const Disk&) = delete;
-  ~Disk();
+  LoggedDisk();
+  LoggedDisk(const LoggedDisk&) = delete;
+  LoggedDisk& operator=(const LoggedDisk&) = delete;
+  ~LoggedDisk();
 
   // For the process that serves it. `write` and `flush` return false if the log is full.
   void read(std::size_t block, std::span<char, kBlockSize> out) const;

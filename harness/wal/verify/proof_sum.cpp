@@ -1,4 +1,4 @@
-#include "walcrash/wal/verify/tally.h"
+#include "walcrash/wal/verify/proof_sum.h"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@ namespace walcrash::wal {
 
 using result::Verdict;
 
-bool Tally::ends_search(const result::Result& result) const {
+bool ProofSum::ends_search(const result::Result& result) const {
   return !keep_going_ && result::verdict_past_accepted(result) == Verdict::kViolation;
 }
 
-void Tally::add(const Run& run, const trace::FaultPlan& faults, result::Result result) {
+void ProofSum::add(const LogRun& run, const trace::FaultPlan& faults, result::Result result) {
   finished_ = ends_search(result);
   if (runs_++ == 0) total_.scope = result.scope;
   total_.crash_points += result.crash_points;
@@ -25,17 +25,17 @@ void Tally::add(const Run& run, const trace::FaultPlan& faults, result::Result r
   for (const result::Finding& finding : result.violations) {
     if (fingerprints_.insert(finding.fingerprint).second) is_new = true;
   }
-  if (is_new || finished_) witnesses_.push_back({run, faults, std::move(result)});
+  if (is_new || finished_) failing_runs_.push_back({run, faults, std::move(result)});
 }
 
-void Tally::add_limit(const result::Limit& limit) {
+void ProofSum::add_limit(const result::Limit& limit) {
   // Each run words its own; a few say enough.
   constexpr std::ptrdiff_t kMostLimits = 4;
   if (std::ranges::count(total_.scope.limits, limit.kind, &result::Limit::kind) < kMostLimits)
     result::add_limit(total_, limit);
 }
 
-void Tally::cut_short(std::string why) {
+void ProofSum::cut_short(std::string why) {
   total_.scope.covered = result::Rung::kNone;
   result::add_limit(total_, {result::Limit::Kind::kSearch, std::move(why)});
 }
