@@ -84,7 +84,7 @@ class KernelFs final : public sim::Fs {
   Result link_count(std::string_view path) override { return stat_field(path, &stat::st_nlink); }
 
   Result list(std::string_view path, std::vector<std::string>& names) override {
-    if (const Result found = access(path); found < 0) return found;
+    if (const Result found = access(std::string(path) + "/"); found < 0) return found;
     names = list_directory(root_.get(), std::string(path), path);
     return 0;
   }
