@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "walcrash/base/error.h"
 #include "walcrash/base/hash.h"
 #include "walcrash/explore/coverage_text.h"
 #include "walcrash/explore/progress_meter.h"
@@ -57,6 +58,7 @@ class Proof {
       : session_(&session),
         model_(&model),
         options_(&options),
+        judge_(session.judge()),
         meter_(options, model.name, session.answers),
         findings_([&session]() -> auto& { return session.description(); }, session.checks, model,
                   policy_of(options)),
@@ -73,7 +75,7 @@ class Proof {
     try {
       climb();
     } catch (const search::OutOfTime&) {
-      limit(Kind::kSearch, {"The time ran out before the search was done."});
+      limit(Kind::kGap, {"The time ran out while the checker itself was being tested."});
     }
     result_.checker_runs = runs() - runs_before - runs_on_findings_;
     for (const Pass& pass : passes_) account_for(pass);
@@ -96,11 +98,39 @@ class Proof {
       if (rung == Rung::kAll && second_crash_) take_time_for_recoveries();
       finished = std::ranges::all_of(
           passes_, [&](Pass& pass) { return pass.replaced || finish(pass, rung); });
+      if (finished && rung == Rung::kPlug) validate_reads(first.context);
       if (finished) result_.scope.covered = lowest_covered();
     }
     if (findings_.closed()) return;
-    if (session_->checks.spot_check && options_->prune) spot_check(first);
     if (finished && options_->cover == Rung::kAll && !options_->sector) try_fine_tears();
+    if (result_.scope.covered > Rung::kNone && must_be_able_to_fail()) require_meaning();
+  }
+
+  // A run that repeats another, or begins as another did, may well have nothing more to show.
+  bool must_be_able_to_fail() const {
+    return findings_.empty() && session_->original == nullptr && options_->from_event == 0;
+  }
+
+  void require_meaning() {
+    if (session_->expectations && session_->catalog->faults.empty()) {
+      search::require_change_at_a_mark(*session_->expectations, session_->checks.names.size(),
+                                       options_->deadline);
+    }
+    if (second_crash_ != nullptr && result_.scope.covered == options_->cover)
+      require_recovery_write();
+  }
+
+  void require_recovery_write() {
+    if (options_->shard && !second_crash_->any_recovery_wrote()) {
+      // Another shard may have the states in which it does.
+      search::Search whole(passes_.at(second_crashes_.size()).context, {.estimates = false});
+      if (!whole.next_failures(options_->cover).empty()) return;
+      if (whole.coverage().end == End::kOutOfTime) throw search::OutOfTime();
+    }
+    if (std::ranges::any_of(second_crashes_, &SecondCrash::any_recovery_wrote)) return;
+    fail(
+        "with --crashes 2, no recovery changed the crash state, so there was nothing to crash. The "
+        "checker must recover in place, in its current directory; or leave the option out");
   }
 
   // Returns whether the pass has met every failure of the rung that it can, and is to go on.
@@ -138,14 +168,11 @@ class Proof {
     return findings_.empty() ? share : std::min(share, kPatienceWithFinding);
   }
 
-  void spot_check(Pass& first) {
-    if (first.search.coverage().end == End::kOutOfTime) return;
-    try {
-      search::spot_check(first.context, session_->checks.names);
-    } catch (const search::OutOfTime&) {
-      limit(Kind::kSearch,
-            {"The time ran out while the checker was tested for reads that escape."});
-    }
+  void validate_reads(search::SearchContext& context) {
+    const search::Checks& checks = session_->checks;
+    if (checks.spot_check && options_->prune) search::spot_check(context, checks.names);
+    // With a second crash, that pass has the reads of both recoveries.
+    if (must_be_able_to_fail()) search::require_sight(passes_.back().context, checks.names);
   }
 
   // Below `all`, a recovery whose own proof is large is cut short. Those answers will not do now.
@@ -181,7 +208,7 @@ class Proof {
         search::SearchContext{
             {sim::derive_effects(session_->catalog, *model_, variant), options_->jobs},
             &answers,
-            &session_->judge,
+            &judge_,
             options_->deadline,
             options_->prune},
         std::move(plan));
@@ -217,6 +244,10 @@ class Proof {
     if (options_->keep_going && findings_.closed()) {
       limit(Kind::kGap,
             {"The search stopped because it had too many findings. Fix or accept some."});
+    }
+    if (judge_.lacked_truth()) {
+      limit(Kind::kGap, {"After the fault, the observer saw what no run without a fault vouches "
+                         "for, and that may be the damage. Judge such runs with --check."});
     }
     if (result_.share) add_limit(result_, result::shard_limit());
     result_.violations = findings_.take();
@@ -259,6 +290,7 @@ class Proof {
   Prover::Session* session_;
   const model::Model* model_;
   const Options* options_;
+  search::Judge judge_;
   ProgressMeter meter_;
   findings::FindingSet findings_;
   result::Result result_;

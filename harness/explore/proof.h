@@ -12,10 +12,11 @@ namespace walcrash::explore {
 // What all the proofs of one trace share.
 class Prover::Session {
  public:
-  Session(sim::TracePtr trace, search::Checks to_run);
+  Session(sim::TracePtr trace, search::Checks to_run, Session* repeated);
 
   // Makes room for this many workers. Not while any is at work.
   void reserve_workers(unsigned workers);
+  search::Judge judge();
   search::Checker& checker(unsigned worker);
   // Runs a check on a view, for which the question stands.
   search::Ending run(const search::Question& question, sim::View& view);
@@ -29,7 +30,7 @@ class Prover::Session {
   sim::CatalogPtr catalog;
   result::Scope scope;
   std::optional<search::Expectations> expectations;  // of observers
-  search::Judge judge;
+  Session* original;                                 // see Prover
 
  private:
   std::vector<std::unique_ptr<search::Checker>> checkers_;

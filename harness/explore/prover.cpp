@@ -6,21 +6,30 @@
 
 namespace walcrash::explore {
 
-Prover::Session::Session(sim::TracePtr trace, search::Checks to_run)
+Prover::Session::Session(sim::TracePtr trace, search::Checks to_run, Session* repeated)
     : answers(to_run.names.size(),
               [this](const search::Question& question) {
                 return search::CheckOutcome{run(question, question.state->view)};
               }),
       checks(std::move(to_run)),
       catalog(std::make_shared<sim::Catalog>(std::move(trace))),
-      scope(findings::scope_of(*catalog->trace)) {
+      scope(findings::scope_of(*catalog->trace)),
+      original(repeated) {
   if (checks.names.empty()) fail("there is no check to run");
-  if (checks.observe) judge = {expectations.emplace(answers, catalog), checks.allow_rollback};
+  if (checks.observe) expectations.emplace(answers, catalog);
+}
+
+search::Judge Prover::Session::judge() {
+  if (!expectations) return {};
+  const bool is_undisturbed = original != nullptr && original->catalog->faults.empty();
+  return {*expectations, checks.allow_rollback,
+          is_undisturbed ? &*original->expectations : nullptr};
 }
 
 void Prover::Session::reserve_workers(unsigned workers) {
   checkers_.resize(std::max<std::size_t>({checkers_.size(), workers, 1}));
   if (expectations) expectations->reserve_workers(workers);
+  if (original != nullptr) original->reserve_workers(workers);
 }
 
 search::Ending Prover::Session::run(const search::Question& question, sim::View& view) {
@@ -43,8 +52,10 @@ const findings::TraceDescription& Prover::Session::description() {
   return *description_;
 }
 
-Prover::Prover(sim::TracePtr trace, search::Checks checks)
-    : session_(std::make_unique<Session>(std::move(trace), std::move(checks))) {}
+Prover::Prover(sim::TracePtr trace, search::Checks checks, Prover* original)
+    : session_(
+          std::make_unique<Session>(std::move(trace), std::move(checks),
+                                    original != nullptr ? original->session_.get() : nullptr)) {}
 
 Prover::~Prover() = default;
 

@@ -60,13 +60,16 @@ struct Options {
 // sync dropped, runs a checker only on states that it has not seen.
 class Prover {
  public:
-  Prover(sim::TracePtr trace, search::Checks checks);
+  // For a run that repeats a workload with a fault added, `original` is the prover of the run
+  // without it, with the same checks. It gives observers their truth, and must outlive this one.
+  Prover(sim::TracePtr trace, search::Checks checks, Prover* original = nullptr);
   Prover(const Prover&) = delete;
   Prover& operator=(const Prover&) = delete;
   ~Prover();
 
-  // Throws Error if a check rejects the starting directory, is not repeatable, or depends on
-  // something that it did not read. Leaves Result::name and Finding::replay empty.
+  // Throws Error if a check rejects the starting directory, is not repeatable, depends on
+  // something that it did not read, or could not have failed. Leaves Result::name and
+  // Finding::replay empty.
   result::Result prove(const model::Model& model, const Options& options);
 
   class Session;

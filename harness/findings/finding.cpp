@@ -73,6 +73,13 @@ void add_hints(const Explainer& explainer, const search::Checks& checks,
         "A sync that failed cannot be retried: stop, or write the data again before the next one.");
   }
   if (!finding.lost.empty()) return;
+  const auto& faults = explainer.effects().catalog->faults;
+  if (!faults.empty() && index_of(faults.front()) < failing.point.events) {
+    finding.hints.push_back(
+        "Nothing is lost here, so no sync can help. See what the workload does after " +
+        explainer.description().cite(faults.front()) + ".");
+    return;
+  }
   finding.hints.emplace_back(
       checks.observe
           ? "Nothing is lost here, so no sync can help. If this state is a good one, the workload "

@@ -38,11 +38,12 @@ std::string Identity::fingerprint() const {
 Identity identity_of(const Explainer& explainer, const search::Checks& checks,
                      const search::Failure& failure) {
   const search::CheckedState& state = failure.state;
+  const std::string check = search::mask_names(checks.names[state.check]);
   // The first crash only sets the scene for a fault of the recovery.
   return {.cause = failure.recrash ? std::string(result::kInRecovery) + failure.recrash->cause
                                    : cause_text(explainer.cause(state)),
           .breaks_promise = breaks_promise(explainer.effects(), state),
-          .check = checks.names.size() > 1 ? search::mask_names(checks.names[state.check]) : "",
+          .check = check == search::mask_names(checks.names.front()) ? "" : check,
           .symptom = failure.symptom,
           .faults = faults_before(explainer, state.point)};
 }

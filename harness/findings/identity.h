@@ -11,7 +11,7 @@ namespace walcrash::findings {
 struct Identity {
   std::string cause;
   bool breaks_promise = false;
-  std::string check;  // if there are several
+  std::string check;  // unless it is the first, whose command may so be edited
   search::Symptom symptom{};
   std::string faults;  // those that were injected before the crash
 

@@ -100,8 +100,8 @@ std::string coverage_text(const result::Result& result) {
 std::string_view promise(result::Rung rung) {
   constexpr std::array<std::string_view, 4> kPromises{
       "no rung was finished, so nothing is promised.",
-      "pulling the plug at any moment is survived, with all that is in flight lost, and with none "
-      "of it lost. States in which only some is lost were not all checked.",
+      "pulling the plug at any moment is survived with all that is in flight lost, and at each "
+      "crash point with none of it lost. States in which only some is lost were not all checked.",
       "pulling the plug at any moment is survived, and there is no fault that three facts decide, "
       "where a fact is that an effect is on disk or is not, or that a promise was made or was not. "
       "A fault that needs more may remain.",

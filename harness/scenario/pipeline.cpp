@@ -20,8 +20,8 @@ class Proofs {
   void add(const Run& run) {
     if (run.trace && hooks_->recorded) hooks_->recorded(run);
     if (!search_) search_ = search_from_now(*settings_);
-    std::optional<explore::Prover> prover;
-    if (run.trace) prover.emplace(run.trace, checks_for(*settings_, run.trace->recording));
+    const std::shared_ptr<explore::Prover> prover = run.trace ? prover_of(run.trace) : nullptr;
+    if (!original_) original_ = prover;
     const bool no_race = settings_->races && run.name.empty() && race_delays(*run.trace).empty();
 
     // How many runs are yet to be added is not known here.
@@ -49,6 +49,11 @@ class Proofs {
   std::vector<result::Result> take() { return std::move(results_); }
 
  private:
+  std::shared_ptr<explore::Prover> prover_of(const sim::TracePtr& trace) const {
+    return std::make_shared<explore::Prover>(trace, checks_for(*settings_, trace->recording),
+                                             original_.get());
+  }
+
   result::Result missed(const Run& run, const model::Model& model) const {
     return {
         .model = model.name,
@@ -59,6 +64,7 @@ class Proofs {
   const Hooks* hooks_;
   std::vector<model::Model> models_;
   std::optional<explore::Options> search_;
+  std::shared_ptr<explore::Prover> original_;  // of the run that the others repeat
   std::vector<result::Result> results_;
 };
 

@@ -41,6 +41,11 @@ CheckOutcome Answers::get(const Question& question) {
   return get(question, reads);
 }
 
+bool Answers::remembers(const Question& question) const {
+  std::vector<sim::Probe> reads;
+  return memos_[question.check].recall(question.state->prober, reads).has_value();
+}
+
 CheckOutcome Answers::run(const Question& question) {
   std::vector<sim::Probe> reads;
   return run(question, reads);

@@ -35,6 +35,7 @@ class Answers {
   // `reads` gets what the outcome depends on.
   CheckOutcome get(const Question& question, std::vector<sim::Probe>& reads);
   CheckOutcome get(const Question& question);
+  bool remembers(const Question& question) const;
   // Always runs the checker, and remembers nothing.
   CheckOutcome run(const Question& question);
 

@@ -118,14 +118,52 @@ std::vector<OrdinaryLines> validate_start(SearchContext& context,
   return printed;
 }
 
+void require_sight(SearchContext& context, std::span<const std::string> names) {
+  for (std::size_t check = 0; check < names.size(); ++check) {
+    // A shard has tried only some of the points.
+    for (const sim::CrashPoint& point : context.effects().points) {
+      if (!context.answers->saw_state(check)) context.answers->get(context.pose({check, point}));
+    }
+    if (context.answers->saw_state(check)) continue;
+    fail(
+        "the checker `{}` found no file of the crash state and read nothing that the workload "
+        "changed, so it could not have failed. It starts in the state, which stands for the "
+        "directory under test: check the paths that it uses",
+        names[check]);
+  }
+}
+
+void require_change_at_a_mark(Expectations& expected, std::size_t checks, Deadline deadline) {
+  const auto changes_in = [&](std::size_t stretch) {
+    const auto [begin, end] = expected.ends_of(stretch);
+    for (Question question{.deadline = deadline}; question.check < checks; ++question.check) {
+      if (!expected.intact(question, begin).same_as(expected.intact(question, end))) return true;
+    }
+    return false;
+  };
+  const sim::Catalog& catalog = expected.catalog();
+  std::size_t stretch = 0;
+  while (stretch <= catalog.promises.size() && !changes_in(stretch)) ++stretch;
+  if (catalog.marks.empty() || stretch < catalog.marks.size() || stretch > catalog.promises.size())
+    return;
+  fail(
+      "the observer sees a change at none of the marks, only after the last, so the marks promise "
+      "nothing and could not have been broken. If they acknowledge work, the workload has not "
+      "written it by then. If they do not, send them to /dev/null or to standard error");
+}
+
 void spot_check(SearchContext& context, std::span<const std::string> names) {
   const std::size_t points = context.effects().points.size();
   std::vector<ClassPath> candidates;
   bool blind = true;
   for (const std::size_t number : spread(points * names.size(), kCandidates)) {
-    Spot spot = narrow(context, 0,
-                       {.check = static_cast<std::uint32_t>(number / points),
-                        .point = static_cast<std::uint32_t>(number % points)});
+    const ClassPath root{.check = static_cast<std::uint32_t>(number / points),
+                         .point = static_cast<std::uint32_t>(number % points)};
+    // The others are another shard's.
+    if (!context.answers->remembers(
+            context.pose({root.check, context.effects().points[root.point]})))
+      continue;
+    const Spot spot = narrow(context, 0, root);
     if (spot.has_free_effects) candidates.push_back(spot.which);
     blind = blind && spot.decisions.empty();
   }

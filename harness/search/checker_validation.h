@@ -13,6 +13,12 @@ namespace walcrash::search {
 std::vector<OrdinaryLines> validate_start(SearchContext& context,
                                           std::span<const std::string> names);
 
+// A check must find a file of the state, or read something that changes, at some crash point.
+void require_sight(SearchContext& context, std::span<const std::string> names);
+
+// If there are marks, observers that see a change at all must see one before some mark.
+void require_change_at_a_mark(Expectations& expected, std::size_t checks, Deadline deadline);
+
 // Runs a few classes again with another member. Another answer means that
 // the check is not repeatable, or that it learnt something without a read that was noted.
 void spot_check(SearchContext& context, std::span<const std::string> names);

@@ -6,7 +6,9 @@ namespace walcrash::search {
 
 // A state that loses nothing is the same under every model, so it takes no rules.
 Expectations::Expectations(Answers& answers, const sim::CatalogPtr& catalog)
-    : answers_(&answers), states_(sim::derive_effects(catalog, {}, {}), 1) {}
+    : answers_(&answers),
+      states_(sim::derive_effects(catalog, {}, {}), 1),
+      writers_(*catalog->trace) {}
 
 std::array<std::size_t, 2> Expectations::ends_of(std::size_t stretch) const {
   const auto& all = catalog().promises;
@@ -32,6 +34,29 @@ Ending Expectations::intact(const Question& question, std::size_t events) {
 
 Ending Expectations::intact_in_full(const Question& question, std::size_t events) {
   return answers_->run(pose(question, events)).first;
+}
+
+bool Expectations::shows_some_writers(const Question& question, std::size_t stretch,
+                                      const Ending& ending) {
+  // Of more writers than this, the others count as one.
+  constexpr std::size_t kMostWriters = 8;
+  const auto [begin, end] = ends_of(stretch);
+  const auto changes = writers_.unpromised(begin, end);
+  const auto& boundaries = states_.effects().boundaries;
+  for (unsigned left_out = 1; left_out < 1U << std::min(changes.size(), kMostWriters); ++left_out) {
+    const Question posed = pose(question, end);
+    for (std::size_t writer = 0; writer < changes.size(); ++writer) {
+      if ((left_out >> std::min(writer, kMostWriters - 1)) % 2 == 0) continue;
+      for (const trace::EventId event : changes[writer]) {
+        for (auto i = boundaries[index_of(event)].issued;
+             i < boundaries[index_of(event) + 1].issued; ++i) {
+          posed.state->state_class.fix(id_at<sim::EffectId>(i), sim::Fate::kLost);
+        }
+      }
+    }
+    if (ending.same_as(answers_->get(posed).first)) return true;
+  }
+  return false;
 }
 
 bool Expectations::was_seen_by(std::size_t check, const Ending& ending, std::size_t events) {

@@ -5,11 +5,10 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <optional>
-#include <string>
 
 #include "walcrash/search/answers.h"
 #include "walcrash/search/worker_states.h"
+#include "walcrash/search/writers.h"
 
 namespace walcrash::search {
 
@@ -38,6 +37,9 @@ class Expectations {
   Ending intact(const Question& question, std::size_t events);
   // The same with its answer, for which it may run again.
   Ending intact_in_full(const Question& question, std::size_t events);
+  // Whether the end of the stretch gives this ending, once the changes that some writers have yet
+  // to promise are left out.
+  bool shows_some_writers(const Question& question, std::size_t stretch, const Ending& ending);
   // Whether `intact` has given this observation for at most so many events.
   bool was_seen_by(std::size_t check, const Ending& ending, std::size_t events);
 
@@ -46,6 +48,7 @@ class Expectations {
 
   Answers* answers_;
   WorkerStates states_;
+  Writers writers_;
   std::mutex mutex_;
   std::map<std::pair<std::size_t, std::size_t>, Ending> endings_;  // by check and events
   std::map<std::pair<std::size_t, std::uint64_t>, std::size_t>

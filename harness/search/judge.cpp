@@ -4,6 +4,13 @@
 
 namespace walcrash::search {
 
+Judge::Judge(Expectations& expected, bool allow_rollback, Expectations* undisturbed)
+    : expected_(&expected), allow_rollback_(allow_rollback), undisturbed_(undisturbed) {
+  if (expected.catalog().faults.empty()) return;
+  disturbance_ = disturbance_of(expected.catalog(),
+                                undisturbed != nullptr ? &undisturbed->catalog() : nullptr);
+}
+
 std::optional<Objection> Judge::objection(const Question& question,
                                           const CheckOutcome& outcome) const {
   if (const auto found = symptom(question, outcome.first)) return {{&outcome.first, *found}};
@@ -15,18 +22,49 @@ std::optional<Objection> Judge::objection(const Question& question,
 
 std::vector<Expectations::Known> Judge::expected_at(const Question& question) const {
   if (expected_ == nullptr) return {};
-  const auto [begin, end] = expected_->ends_of(question.point().promises);
-  return {{expected_, begin}, {expected_, end}};
+  const std::size_t stretch = question.point().promises;
+  Expectations* truth = follows_undisturbed(stretch) ? undisturbed_ : expected_;
+  const auto [begin, end] = truth->ends_of(stretch);
+  return {{truth, begin}, {truth, end}};
 }
 
 std::optional<Symptom> Judge::symptom(const Question& question, const Ending& ending) const {
   if (!ending.ok) return ending.symptom;
   const std::size_t stretch = question.point().promises;
-  if (expected_ == nullptr || matches(*expected_, question, stretch, ending)) return std::nullopt;
+  if (expected_ == nullptr) return std::nullopt;
+  const bool is_disturbed = disturbance_ && stretch >= disturbance_->first_stretch;
+  if (is_disturbed ? passes_after_fault(question, ending)
+                   : matches(*expected_, question, stretch, ending)) {
+    return std::nullopt;
+  }
   // To have lost the last commit is another fault than to have lost more, or to show damage.
   const bool one_behind = stretch > 0 && ending.same_as(expected_->intact(
                                              question, expected_->ends_of(stretch - 1)[0]));
   return symptom_of(one_behind ? "one promise behind" : "neither promise");
+}
+
+bool Judge::passes_after_fault(const Question& question, const Ending& ending) const {
+  const std::size_t stretch = question.point().promises;
+  if (stretch == disturbance_->first_stretch &&
+      ending.same_as(expected_->intact(question, expected_->ends_of(stretch)[0]))) {
+    return true;
+  }
+  const std::size_t shared = std::min(stretch, disturbance_->shared_promises);
+  const bool is_true = undisturbed_ != nullptr && matches(*undisturbed_, question, shared, ending);
+  if (follows_undisturbed(stretch) || (is_true && shared == stretch)) return is_true;
+  // The run has gone its own way: it may have reported the fault, and left a commit out.
+  if (!matches(*expected_, question, stretch, ending)) return false;
+  if (!is_true) lacked_truth_ = true;
+  return true;
+}
+
+// Whether the run, up to the end of this stretch after a fault, says nothing that the undisturbed
+// one does not.
+bool Judge::follows_undisturbed(std::size_t stretch) const {
+  if (!disturbance_ || stretch < disturbance_->first_stretch || !disturbance_->same_data)
+    return false;
+  return std::min(stretch + 1, expected_->catalog().promises.size()) <=
+         disturbance_->shared_promises;
 }
 
 bool Judge::matches(Expectations& expected, const Question& question, std::size_t stretch,
@@ -37,7 +75,7 @@ bool Judge::matches(Expectations& expected, const Question& question, std::size_
   const auto in_stretch = [&](std::size_t promises) {
     return std::ranges::any_of(expected.ends_of(promises), shows);
   };
-  if (in_stretch(stretch)) return true;
+  if (in_stretch(stretch) || expected.shows_some_writers(question, stretch, ending)) return true;
   if (!allow_rollback_) return false;
   if (expected.was_seen_by(question.check, ending, expected.ends_of(stretch)[0])) return true;
   while (stretch > 0) {

@@ -19,17 +19,6 @@ TEST_CASE("the repair of an accepted finding does not hide a fault that it would
   CHECK(findings[1].at("lost").size() == 2);
 }
 
-TEST_CASE("an accepted finding that loses nothing warns of what it hides") {
-  const Cli cli;
-  cli.record(": > f; sync f; echo new > f; sync f");
-  const std::string id = cli.expect(kViolation, "check", "trace --check 'test -s f'")
-                             .finding()
-                             .at("fingerprint")
-                             .get<std::string>();
-  CHECK_THAT(cli.sh("walcrash check trace --check 'test -s f' --accept " + id).out,
-             Has("A known finding loses nothing"));
-}
-
 TEST_CASE("a search that stops at too many causes is not complete") {
   const Cli cli;
   cli.must("for a in g h i j k l m n; do for b in g h i j k l m; do echo $a$b; done; done > items");

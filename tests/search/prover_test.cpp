@@ -2,77 +2,19 @@
 
 #include "walcrash/explore/prover.h"
 
-#include <fcntl.h>
-
 #include <array>
 #include <atomic>
 
 #include <fmt/core.h>
 
+#include "search/programs.h"
 #include "support/catch.h"
-#include "walcrash/explore/in_process.h"
 
 namespace walcrash::explore {
 namespace {
 
 using result::Verdict;
-using sim::Fs;
 using test::Has;
-
-using Program = std::function<void(Fs&)>;
-using Test = std::function<bool(Fs&, Promises&)>;
-
-void put(Fs& fs, const std::string& path, const std::string& text, std::uint64_t offset = 0) {
-  const auto fd = static_cast<int>(fs.open(path, O_WRONLY | O_CREAT));
-  fs.pwrite(fd, text, offset);
-  fs.close(fd);
-}
-
-void sync(Fs& fs, const std::string& path) {
-  const auto fd = static_cast<int>(fs.open(path, O_RDONLY));
-  fs.fsync(fd);
-  fs.close(fd);
-}
-
-std::string get(Fs& fs, const std::string& path, std::size_t size = 16) {
-  std::string text(size, '\0');
-  const auto fd = static_cast<int>(fs.open(path, O_RDONLY));
-  if (fd < 0) return "(missing)";
-  text.resize(static_cast<std::size_t>(fs.pread(fd, text, 0)));
-  fs.close(fd);
-  return text;
-}
-
-sim::TracePtr record(const Program& set_up, const Program& workload) {
-  return record_in_process(set_up, workload);
-}
-
-result::Result prove(const sim::TracePtr& trace, const Test& good, const Options& options = {},
-                     const std::string& model = "linux") {
-  const auto run = [good](Fs& fs, Promises& promises) -> Complaint {
-    if (good(fs, promises)) return std::nullopt;
-    return "bad";
-  };
-  return Prover(trace, in_process_checks({{"check", run}})).prove(model::load(model), options);
-}
-
-// Renames old0, old1 ... to new0, new1 ..., and syncs nothing.
-sim::TracePtr renames(int count) {
-  return record(
-      [&](Fs& fs) {
-        for (int i = 0; i < count; ++i) put(fs, fmt::format("old{}", i), "x");
-      },
-      [&](Fs& fs) {
-        for (int i = 0; i < count; ++i) fs.rename(fmt::format("old{}", i), fmt::format("new{}", i));
-      });
-}
-
-int renamed(Fs& fs) {
-  std::vector<std::string> names;
-  fs.list(".", names);
-  return static_cast<int>(
-      std::ranges::count_if(names, [](const std::string& name) { return name[0] == 'n'; }));
-}
 
 sim::TracePtr replace_unsynced() {
   return record([](Fs& fs) { put(fs, "f", "old"); },
@@ -244,12 +186,13 @@ TEST_CASE("a read that goes unnoted is caught by a spot check") {
 TEST_CASE("a second crash reads through to what the first crash left") {
   // The first recovery never looks at `copy`. Only one that finds the lock of an interrupted
   // recovery does, and only if the first crash lost that file is anything wrong.
-  const sim::TracePtr trace = record([](Fs&) {},
+  const sim::TracePtr trace = record([](Fs& fs) { put(fs, "version", "1"); },
                                      [](Fs& fs) {
                                        put(fs, "copy", "");
                                        fs.mark("copied");
                                      });
   const Test recover = [](Fs& fs, Promises& promises) {
+    if (get(fs, "version") != "1") return false;
     if (fs.access("lock") == 0) return promises.marks().empty() || fs.access("copy") == 0;
     put(fs, "lock", "");
     fs.unlink("lock");

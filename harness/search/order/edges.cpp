@@ -20,6 +20,14 @@ std::size_t last_point_without(const sim::Effects& all, sim::EffectId id) {
          all.points.begin() - 1;
 }
 
+// The entries that one call changes mostly come and go together, and so give one state. It is a
+// hash since a write's effects come in a pattern, of which the checks may read one part.
+std::uint64_t assignment_key(const sim::Effects& all, sim::EffectId id) {
+  const sim::Effect& effect = all.effects[id];
+  const bool is_entry = all.cells[effect.cell].kind == sim::Cell::Kind::kEntry;
+  return hash_mix(index_of(effect.event), is_entry ? 0 : index_of(id));
+}
+
 }  // namespace
 
 EdgesOrder::EdgesOrder(const sim::Effects& effects, const RootClasses& roots,
@@ -60,8 +68,7 @@ void EdgesOrder::learn(Tried&& tried) {
   const ClassPath& root = tried.path;
   for (const sim::EffectId id : tried.narrowed.fixed()) {
     if (!is_flipped_at(root, id)) continue;
-    // By a hash, since a call's effects come in a pattern of which the checks may read one part.
-    if (is_spread(root) && !sharding_->owns_number(hash_mix(0, index_of(id)))) continue;
+    if (is_spread(root) && !sharding_->owns_number(assignment_key(*effects_, id))) continue;
     const unsigned rank = (2 * spread_rank(index_of(id), effects_->effects.size())) +
                           (root.default_fate == Fate::kKept ? 0 : 1);
     outputs_[tried.worker].flips.push_back({rank, root.point, root.check, root.default_fate, id});

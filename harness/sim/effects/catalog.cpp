@@ -5,7 +5,7 @@
 #include <boost/icl/interval_set.hpp>
 
 #include "walcrash/sim/effects/contents.h"
-#include "walcrash/trace/tree.h"
+#include "walcrash/trace/describe.h"
 
 namespace walcrash::sim {
 namespace {
@@ -93,9 +93,9 @@ struct Surveyor {
   void operator()(const trace::Exit& /*exit*/) const { catalog.promises.push_back(event); }
   void operator()(const trace::Sync& /*sync*/) const {}
 
-  void operator()(const trace::Injected& fault) const {
-    const std::string& text = catalog.trace->names[fault.text];
-    if (text.find(" was delayed by ") == std::string::npos) catalog.faults.push_back(event);
+  void operator()(const trace::Injected& /*fault*/) const {
+    if (is_disturbance(*catalog.trace, catalog.trace->events[event]))
+      catalog.faults.push_back(event);
   }
 };
 
