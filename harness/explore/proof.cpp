@@ -108,7 +108,8 @@ class Proof {
 
   // A run that repeats another, or begins as another did, may well have nothing more to show.
   bool must_be_able_to_fail() const {
-    return findings_.empty() && session_->original == nullptr && options_->from_event == 0;
+    return session_->checks.must_be_able_to_fail && findings_.empty() &&
+           session_->original == nullptr && options_->from_event == 0;
   }
 
   void require_meaning() {

@@ -46,10 +46,11 @@ class Checker {
 };
 
 struct Checks {
-  std::vector<std::string> names;  // one per check; each is explored on its own
-  bool observe = false;            // compare observations with those at the promises
-  bool allow_rollback = false;     // an observation of any earlier promise will do
-  bool spot_check = true;          // look for reads that escape, and answers that vary
+  std::vector<std::string> names;    // one per check; each is explored on its own
+  bool observe = false;              // compare observations with those at the promises
+  bool allow_rollback = false;       // an observation of any earlier promise will do
+  bool spot_check = true;            // look for reads that escape, and answers that vary
+  bool must_be_able_to_fail = true;  // refuse a check that the trace gives nothing to judge
   std::function<std::unique_ptr<Checker>()> make_checker;
 };
 

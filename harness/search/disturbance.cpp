@@ -1,6 +1,10 @@
 #include "walcrash/search/disturbance.h"
 
 #include <algorithm>
+#include <set>
+
+#include "walcrash/search/symptom.h"
+#include "walcrash/trace/describe.h"
 
 namespace walcrash::search {
 namespace {
@@ -45,15 +49,33 @@ std::size_t shared_promises(const sim::Catalog& a, const sim::Catalog& b) {
   return both_exit && first_exit <= marks ? marks + 1 : std::min(marks, first_exit);
 }
 
+bool gives_up(const sim::Catalog& disturbed, const sim::Catalog& undisturbed, std::size_t shared) {
+  if (shared >= disturbed.marks.size() || disturbed.promises.size() > disturbed.marks.size())
+    return false;
+  const auto rest =
+      std::span(disturbed.trace->events).subspan(index_of(disturbed.promises[shared]));
+  if (disturbed.promises[shared] < disturbed.faults.front() ||
+      std::ranges::any_of(rest, trace::is_change, &trace::Event::action)) {
+    return false;
+  }
+  std::set<std::string> usual;
+  for (const std::string& mark : undisturbed.marks) usual.insert(mask_names(mark));
+  return std::ranges::none_of(
+      std::span(disturbed.marks).subspan(shared),
+      [&](const std::string& mark) { return usual.contains(mask_names(mark)); });
+}
+
 }  // namespace
 
 Disturbance disturbance_of(const sim::Catalog& disturbed, const sim::Catalog* undisturbed) {
   const trace::EventId fault = disturbed.faults.front();
-  Disturbance found;
+  Disturbance found{.promises = disturbed.promises.size()};
   found.first_stretch =
       std::ranges::lower_bound(disturbed.promises, fault) - disturbed.promises.begin();
   if (undisturbed == nullptr) return found;
   found.shared_promises = shared_promises(disturbed, *undisturbed);
+  if (gives_up(disturbed, *undisturbed, found.shared_promises))
+    found.promises = found.shared_promises;
   found.same_data = same_data(*disturbed.trace, *undisturbed->trace, index_of(fault));
   return found;
 }

@@ -23,8 +23,10 @@ std::optional<Objection> Judge::objection(const Question& question,
 std::vector<Expectations::Known> Judge::expected_at(const Question& question) const {
   if (expected_ == nullptr) return {};
   const std::size_t stretch = question.point().promises;
-  Expectations* truth = follows_undisturbed(stretch) ? undisturbed_ : expected_;
-  const auto [begin, end] = truth->ends_of(stretch);
+  const bool follows = follows_undisturbed(stretch);
+  Expectations* truth = follows ? undisturbed_ : expected_;
+  const auto [begin, end] =
+      truth->ends_of(follows ? std::min(stretch, disturbance_->promises) : stretch);
   return {{truth, begin}, {truth, end}};
 }
 
@@ -51,11 +53,13 @@ bool Judge::passes_after_fault(const Question& question, const Ending& ending) c
   }
   const std::size_t shared = std::min(stretch, disturbance_->shared_promises);
   const bool is_true = undisturbed_ != nullptr && matches(*undisturbed_, question, shared, ending);
-  if (follows_undisturbed(stretch) || (is_true && shared == stretch)) return is_true;
+  if (follows_undisturbed(stretch) ||
+      (is_true && shared == std::min(stretch, disturbance_->promises)))
+    return is_true;
   // The run has gone its own way: it may have reported the fault, and left a commit out.
-  if (!matches(*expected_, question, stretch, ending)) return false;
-  if (!is_true) lacked_truth_ = true;
-  return true;
+  const bool is_own = matches(*expected_, question, stretch, ending);
+  if (is_own != is_true) lacked_truth_ = true;
+  return is_own || is_true;
 }
 
 // Whether the run, up to the end of this stretch after a fault, says nothing that the undisturbed
@@ -63,8 +67,7 @@ bool Judge::passes_after_fault(const Question& question, const Ending& ending) c
 bool Judge::follows_undisturbed(std::size_t stretch) const {
   if (!disturbance_ || stretch < disturbance_->first_stretch || !disturbance_->same_data)
     return false;
-  return std::min(stretch + 1, expected_->catalog().promises.size()) <=
-         disturbance_->shared_promises;
+  return std::min(stretch + 1, disturbance_->promises) <= disturbance_->shared_promises;
 }
 
 bool Judge::matches(Expectations& expected, const Question& question, std::size_t stretch,

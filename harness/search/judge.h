@@ -29,7 +29,7 @@ class Judge {
   // The states whose observations an observer should have given at this point, for a report.
   std::vector<Expectations::Known> expected_at(const Question& question) const;
 
-  // Whether it has let a state pass for which only the disturbed run speaks.
+  // Whether it has let a state pass for which only one of the two runs speaks.
   bool lacked_truth() const { return lacked_truth_; }
 
  private:

@@ -124,6 +124,8 @@ class Campaigner {
         search::Checks checks = *checks_;
         // The checks are the same in every run, and read only through the fake filesystem.
         checks.spot_check = checks.spot_check && proved_ == 0;
+        // There is a check for each file that any run may make.
+        checks.must_be_able_to_fail = false;
         prover.emplace(item.run.trace, std::move(checks));
       }
       item.results[m] = prover->prove(models_[m], options);
