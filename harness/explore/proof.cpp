@@ -113,7 +113,7 @@ class Proof {
   }
 
   void require_meaning() {
-    if (session_->expectations && session_->catalog->faults.empty()) {
+    if (session_->checks.observe && session_->catalog->faults.empty()) {
       search::require_change_at_a_mark(*session_->expectations, session_->checks.names.size(),
                                        options_->deadline);
     }

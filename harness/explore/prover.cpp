@@ -16,11 +16,12 @@ Prover::Session::Session(sim::TracePtr trace, search::Checks to_run, Session* re
       scope(findings::scope_of(*catalog->trace)),
       original(repeated) {
   if (checks.names.empty()) fail("there is no check to run");
-  if (checks.observe) expectations.emplace(answers, catalog);
+  if (checks.observe || checks.oracle) expectations.emplace(answers, catalog);
 }
 
 search::Judge Prover::Session::judge() {
   if (!expectations) return {};
+  if (checks.oracle) return {*expectations, checks.oracle};
   const bool is_undisturbed = original != nullptr && original->catalog->faults.empty();
   return {*expectations, checks.allow_rollback,
           is_undisturbed ? &*original->expectations : nullptr};

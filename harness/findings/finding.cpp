@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "walcrash/base/text.h"
 #include "walcrash/findings/repair_candidates.h"
 #include "walcrash/search/checker_validation.h"
 #include "walcrash/sim/state/state_name.h"
@@ -115,6 +116,10 @@ result::Finding confirm(search::SearchContext& context, const Explainer& explain
       .failure = ending->ok ? "its output matches neither the last promise nor the next"
                             : ending->answer->failure,
       .state = sim::StateName{all.variant, point.events, point.moment, failing.lost}.text()};
+  if (!objection->reason.empty()) {
+    finding.output += objection->reason;
+    finding.failure = lines_of(objection->reason).back();
+  }
   if (point.promises > 0) {
     finding.last_promise = explainer.description().call(all.catalog->promises[point.promises - 1]);
   }

@@ -92,7 +92,8 @@ search::Checks checks_for(const Settings& settings, const trace::Recording& reco
   commands.live_directory = recording.directory;
   commands.changed_outside = recording.changed_outside;
   commands.ignore = recording.ignored;
-  return check::command_checks(commands);
+  const search::Checks checks = check::command_checks(commands);
+  return settings.adapt_checks ? settings.adapt_checks(checks) : checks;
 }
 
 }  // namespace walcrash::scenario

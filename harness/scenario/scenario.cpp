@@ -157,6 +157,7 @@ Outcome run(const Scenario& scenario) {
     set_up_until_hit(scenario, [&](Settings& settings, bool last) {
       attempt(scenario, settings, last, outcome);
     });
+    if (scenario.finish) scenario.finish(scenario, outcome);
   } catch (const Error& error) {
     // Ctrl-C also reaches the workload, whose failure is then no news.
     throw_if_interrupted();

@@ -21,6 +21,8 @@ struct Miss {
   std::vector<result::Call> to_hold;  // syncs whose delay would open the window that was missed
 };
 
+struct Outcome;
+
 struct Scenario {
   std::string name;
   std::string setup;  // for sh; not recorded
@@ -39,6 +41,8 @@ struct Scenario {
   bool strict = false;
   // The reason, if the finding is a known one.
   std::function<std::optional<std::string>(Calls, const result::Finding&)> known;
+  // Has the last word on an outcome that is no error, and may throw.
+  std::function<void(const Scenario&, Outcome&)> finish;
 };
 
 struct Outcome : result::ScenarioResult {

@@ -75,6 +75,7 @@ void take_cover(Settings& settings, Value text) {
   const result::Rung rung = result::rung_named(text).value_or(result::Rung::kNone);
   if (rung == result::Rung::kNone) fail("'{}' is not plug, edges or all", text);
   settings.search.cover = rung;
+  settings.cover_given = true;
 }
 
 void take_accepted(Settings& settings, Value text) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,11 +23,14 @@ struct Settings {
 
   // The pipeline fills `live_directory` and `ignore`.
   check::Commands commands;
+  // For a built-in scenario whose commands do only part of the judging.
+  std::function<search::Checks(search::Checks)> adapt_checks;
 
   std::vector<std::string> models;  // for model::load_all
   // The pipeline brings `deadline` forward to the time limit.
   explore::Options search{.jobs = usable_cores()};
-  double time_limit = 600;  // seconds for all that follows the first recording
+  bool cover_given = false;  // if not, a built-in scenario has a rung of its own
+  double time_limit = 600;   // seconds for all that follows the first recording
 };
 
 // `settings.search`, with the time limit running from now.

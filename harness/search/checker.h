@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,24 @@ class Checker {
   virtual trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) = 0;
 };
 
+// One crash state's ending, for an oracle to judge. An observation is given as its hash_bytes, and
+// is none where the checker failed.
+struct Trial {
+  using Observation = std::optional<std::uint64_t>;
+
+  const trace::Trace* trace = nullptr;
+  std::size_t events = 0;  // before the crash
+  std::uint64_t tear = 0;  // the unit in which writes tear in this search
+  Observation observation;
+  // That of the state with nothing lost after so many events. With a cut, the last of them is a
+  // write, of which the bytes from that offset on are lost. It may run the checker.
+  std::function<Observation(std::size_t events, std::optional<std::uint64_t> cut)> intact;
+};
+
+// Returns what is wrong, to follow the checker's output; its last line names the kind of failure.
+// Several threads call it at once.
+using Oracle = std::function<std::optional<std::string>(const Trial&)>;
+
 struct Checks {
   std::vector<std::string> names;    // one per check; each is explored on its own
   bool observe = false;              // compare observations with those at the promises
@@ -52,6 +71,7 @@ struct Checks {
   bool spot_check = true;            // look for reads that escape, and answers that vary
   bool must_be_able_to_fail = true;  // refuse a check that the trace gives nothing to judge
   std::function<std::unique_ptr<Checker>()> make_checker;
+  Oracle oracle;  // if set, it alone judges
 };
 
 }  // namespace walcrash::search

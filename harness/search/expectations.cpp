@@ -59,6 +59,33 @@ bool Expectations::shows_some_writers(const Question& question, std::size_t stre
   return false;
 }
 
+Ending Expectations::cut_short(const Question& question, std::size_t events, std::uint64_t cut) {
+  const std::uint32_t sector = question.state->state_class.effects().variant.sector;
+  std::unique_lock lock(mutex_);
+  if (!torn_states_.contains(sector)) {
+    torn_states_.try_emplace(sector,
+                             sim::derive_effects(states_.effects().catalog, {}, {.sector = sector}),
+                             states_.workers());
+  }
+  WorkerStates& states = torn_states_.at(sector);
+  lock.unlock();
+
+  const sim::Effects& all = states.effects();
+  Question torn = question;
+  torn.state = &states.of(question.worker);
+  torn.state->state_class.reset(all.point_after(events));
+  for (auto number = all.point_after(events - 1).issued; number < all.point_after(events).issued;
+       ++number) {
+    const auto id = id_at<sim::EffectId>(number);
+    if (all.effects[id].role != sim::Effect::Role::kChange) continue;
+    const sim::Cell& cell = all.cells[all.effects[id].cell];
+    if (cell.kind == sim::Cell::Kind::kSector && all.bytes_of(cell).begin >= cut) {
+      torn.state->state_class.fix(id, sim::Fate::kLost);
+    }
+  }
+  return answers_->get(torn).first;
+}
+
 bool Expectations::was_seen_by(std::size_t check, const Ending& ending, std::size_t events) {
   const std::lock_guard lock(mutex_);
   const auto found = earliest_.find({check, ending.observation});

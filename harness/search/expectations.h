@@ -24,7 +24,10 @@ class Expectations {
   Expectations(Answers& answers, const sim::CatalogPtr& catalog);
 
   // Not while any worker is at work.
-  void reserve_workers(unsigned workers) { states_.reserve_workers(workers); }
+  void reserve_workers(unsigned workers) {
+    states_.reserve_workers(workers);
+    torn_states_.clear();
+  }
 
   const sim::Catalog& catalog() const { return *states_.effects().catalog; }
 
@@ -40,6 +43,8 @@ class Expectations {
   // Whether the end of the stretch gives this ending, once the changes that some writers have yet
   // to promise are left out.
   bool shows_some_writers(const Question& question, std::size_t stretch, const Ending& ending);
+  // As `intact`, but the last event is a write, and its sectors from the offset `cut` on are lost.
+  Ending cut_short(const Question& question, std::size_t events, std::uint64_t cut);
   // Whether `intact` has given this observation for at most so many events.
   bool was_seen_by(std::size_t check, const Ending& ending, std::size_t events);
 
@@ -50,6 +55,7 @@ class Expectations {
   WorkerStates states_;
   Writers writers_;
   std::mutex mutex_;
+  std::map<std::uint32_t, WorkerStates> torn_states_;              // by the size of a sector
   std::map<std::pair<std::size_t, std::size_t>, Ending> endings_;  // by check and events
   std::map<std::pair<std::size_t, std::uint64_t>, std::size_t>
       earliest_;  // by check and observation

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "walcrash/base/text.h"
+
 namespace walcrash::search {
 
 Judge::Judge(Expectations& expected, bool allow_rollback, Expectations* undisturbed)
@@ -13,15 +15,37 @@ Judge::Judge(Expectations& expected, bool allow_rollback, Expectations* undistur
 
 std::optional<Objection> Judge::objection(const Question& question,
                                           const CheckOutcome& outcome) const {
-  if (const auto found = symptom(question, outcome.first)) return {{&outcome.first, *found}};
+  if (auto found = objection_to(question, outcome.first)) return found;
   for (const Ending& ending : outcome.after_second_crash) {
-    if (const auto found = symptom(question, ending)) return {{&ending, *found}};
+    if (auto found = objection_to(question, ending)) return found;
   }
   return std::nullopt;
 }
 
+std::optional<Objection> Judge::objection_to(const Question& question, const Ending& ending) const {
+  if (!oracle_) {
+    const auto found = symptom(question, ending);
+    return found ? std::optional<Objection>({&ending, *found}) : std::nullopt;
+  }
+  const auto observed = [](const Ending& of) {
+    return of.ok ? Trial::Observation(of.observation) : std::nullopt;
+  };
+  const sim::Effects& effects = question.state->state_class.effects();
+  const std::optional<std::string> reason =
+      oracle_({.trace = &effects.trace(),
+               .events = question.point().events,
+               .tear = effects.variant.sector,
+               .observation = observed(ending),
+               .intact = [&](std::size_t events, std::optional<std::uint64_t> cut) {
+                 return observed(cut ? expected_->cut_short(question, events, *cut)
+                                     : expected_->intact(question, events));
+               }});
+  if (!reason) return std::nullopt;
+  return {{&ending, ending.ok ? symptom_of(lines_of(*reason).back()) : ending.symptom, *reason}};
+}
+
 std::vector<Expectations::Known> Judge::expected_at(const Question& question) const {
-  if (expected_ == nullptr) return {};
+  if (expected_ == nullptr || oracle_) return {};
   const std::size_t stretch = question.point().promises;
   const bool follows = follows_undisturbed(stretch);
   Expectations* truth = follows ? undisturbed_ : expected_;

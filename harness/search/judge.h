@@ -12,6 +12,7 @@ namespace walcrash::search {
 struct Objection {
   const Ending* ending = nullptr;  // the one of the outcome that breaks a promise
   Symptom symptom{};
+  std::string reason;  // an oracle's
 };
 
 // Safe from any thread.
@@ -23,6 +24,8 @@ class Judge {
   // damage, so the truth is that of the `undisturbed` run, if there is one.
   Judge(Expectations& expected, bool allow_rollback, Expectations* undisturbed);
 
+  Judge(Expectations& expected, Oracle oracle) : expected_(&expected), oracle_(std::move(oracle)) {}
+
   // It may run the observer, on the question's worker. The question's state stays as it is.
   std::optional<Objection> objection(const Question& question, const CheckOutcome& outcome) const;
 
@@ -33,6 +36,7 @@ class Judge {
   bool lacked_truth() const { return lacked_truth_; }
 
  private:
+  std::optional<Objection> objection_to(const Question& question, const Ending& ending) const;
   std::optional<Symptom> symptom(const Question& question, const Ending& ending) const;
   bool passes_after_fault(const Question& question, const Ending& ending) const;
   bool follows_undisturbed(std::size_t stretch) const;
@@ -44,6 +48,7 @@ class Judge {
   Expectations* undisturbed_ = nullptr;
   std::optional<Disturbance> disturbance_;
   mutable std::atomic<bool> lacked_truth_ = false;
+  Oracle oracle_;
 };
 
 }  // namespace walcrash::search
