@@ -28,7 +28,8 @@ constexpr std::array<std::string_view, 11> kFamilies{
     "mkdir mkdirat",
     "truncate ftruncate",
     "fallocate",
-    "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat",
+    "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat setxattr lsetxattr fsetxattr "
+    "setxattrat removexattr lremovexattr fremovexattr removexattrat",
 };
 
 struct Syntax {

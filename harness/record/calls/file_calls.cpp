@@ -97,8 +97,7 @@ void on_fallocate(HeldCall& call) {
 void on_chmod(HeldCall& call) {
   const tracer::Handle file = call.first().file;
   const std::optional<InodeId> inode = call.writer().find(file);
-  if (inode && call.args().op() == tracer::Op::kChmod && !call.admit(Family::kChmod, *inode))
-    return;
+  if (inode && !call.admit(Family::kChmod, *inode)) return;
   call.run();
   if (inode) call.log_permissions(*inode, file);
 }
