@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "walcrash/trace/event.h"
+#include "walcrash/trace/pipelines.h"
 
 namespace walcrash::import {
 
@@ -17,12 +17,14 @@ class Printing {
  public:
   // After each call. `logged` tells whether it added an event.
   void follow(const Step& step, bool logged);
-  bool may_have_been_late() const;
+  // Adds the limits that all this calls for.
+  void note_limits(trace::Trace& trace) const;
 
  private:
   enum class State : std::uint8_t { kUnasked, kAsked, kWorked, kPrintedLast, kPrompt };
 
   std::map<trace::ProcessId, State> processes_;
+  trace::Pipelines pipelines_;
 };
 
 }  // namespace walcrash::import

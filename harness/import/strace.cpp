@@ -195,12 +195,7 @@ class Replay {
     if (log_.calls.front().op() != Op::kExecute) {
       limits.emplace_back("The imported log does not begin with the program's start.");
     }
-    if (world_.printing.may_have_been_late()) {
-      limits.emplace_back(
-          "The program's standard output was no terminal, and it printed only after its work, so a "
-          "buffer may have held its promises back. Run strace in a terminal, or under `script "
-          "-qec`.");
-    }
+    world_.printing.note_limits(world_.directory.trace());
     if (!log_.unfiltered) {
       limits.emplace_back("The imported log seems to be filtered, as by strace -e.");
     }

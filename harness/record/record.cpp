@@ -31,6 +31,7 @@ void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::P
   } else if (stop.kind != tracer::Stop::Kind::kTick) {
     recorder.delayed.erase(tracee.tid);
     recorder.syncing.erase(tracee.tid);
+    recorder.printers.erase(tracee.tid);
     recorder.descriptors.forget(tracee.tid);
     if (tracee.tid == tracee.pid)
       recorder.origins.forget(tracee.pid, stop.kind == tracer::Stop::Kind::kGone);
@@ -105,6 +106,7 @@ Recorded record_and_check(const Options& options) {
   recorder.mappings.sample();
   recorder.output.drain();
   recorder.writer.end_output();
+  recorder.pipelines.note_limit(recorder.writer.trace());
   if (options.input) options.input->require_whole();
   trace::require_within_limits(recorder.writer.trace());
   self_check(recorder.writer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "walcrash/record/descriptors.h"
@@ -12,6 +13,7 @@
 #include "walcrash/record/sites/origins.h"
 #include "walcrash/record/trace_writer.h"
 #include "walcrash/trace/injector.h"
+#include "walcrash/trace/pipelines.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
@@ -45,7 +47,9 @@ struct Recorder {
   Origins origins;
   Input::Feed input;
   Output output;
-  Fd errors;  // the workload's standard error, if it is kept
+  trace::Pipelines pipelines;
+  std::set<pid_t> printers;  // the processes that `pipelines` has heard of
+  Fd errors;                 // the workload's standard error, if it is kept
   Descriptors descriptors;
   trace::Injector injector;
   tracer::Tracer tracer;

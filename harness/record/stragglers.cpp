@@ -11,10 +11,14 @@ namespace {
 
 // Whether it will go on by itself: it computes, or sleeps. A server waits to be asked.
 bool will_go_on(const tracer::Tracee& tracee) {
+  // "running", or the call's number and its arguments.
   const std::string now = tracer::read_proc(tracee.proc("syscall"));
-  const tracer::Call* call =
-      tracer::find_call(parse_count(now.substr(0, now.find(' '))).value_or(UINT64_MAX));
-  return now.starts_with("running") || (call != nullptr && call->name.ends_with("nanosleep"));
+  const std::vector<std::string_view> words = split(now, ' ');
+  const tracer::Call* call = tracer::find_call(parse_count(words[0]).value_or(UINT64_MAX));
+  if (call == nullptr || words.size() < 3) return now.starts_with("running");
+  // To wait for no descriptor is to sleep.
+  return call->name.ends_with("nanosleep") || (call->name.ends_with("poll") && words[2] == "0x0") ||
+         (call->name.find("select") != std::string_view::npos && words[1] == "0x0");
 }
 
 }  // namespace

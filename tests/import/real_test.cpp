@@ -191,6 +191,8 @@ TEST_CASE_METHOD(RealStrace, "marks that may have sat in a buffer are a limit") 
   const std::string_view early = R"(print "saved\n"; unlink "d/f")";
   CHECK_THAT(limits(kStrace, early).at(0), Has("no terminal"));
   CHECK(limits(fmt::format("script -qec '{} sh script' /dev/null; :", kStrace), early).empty());
+  run(kStrace, fmt::format("perl -e '{}' | cat", early));
+  CHECK_THAT(box.sh(kImport).err, Has("through a pipeline"));
   CHECK(limits(kStrace, R"($| = 1; mkdir "d/n"; print "saved\n"; unlink "d/f")").empty());
 }
 

@@ -43,11 +43,23 @@ TEST_CASE("lines that come at once after work are a limit") {
              Has("2 lines of output came at once after call 1"));
 }
 
+TEST_CASE("a working process that prints into a pipeline is a limit") {
+  const auto limits = [](const std::string& script) {
+    return Workload().record(script).recording.limits;
+  };
+  const std::string program = R"(perl -e 'print "saved\n"; unlink "d/g"')";
+  CHECK_THAT(limits(program + " | cat").at(0), Has("What perl prints goes through a pipeline"));
+  CHECK_THAT(limits(program + " | tee log | sed s/^/x/").at(0), Has("pipeline"));
+  CHECK(limits("echo $(" + program + ")").empty());
+  CHECK(limits("echo input | " + program + "; echo done | cat").empty());
+  CHECK(limits(program + " | cat >/dev/null; echo done").empty());
+}
+
 TEST_CASE("a process that is cut off at its work is a limit", "[slow]") {
   const std::string script = GENERATE(
       "(while :; do echo x >d/f; read -r key <fifo; done) & (while :; do echo >fifo; sleep 0.2; "
       "done) &",
-      "rm d/g; (sleep 100; rm d/f) &");
+      "rm d/g; (sleep 100; rm d/f) &", "rm d/g; perl -e 'select undef, undef, undef, 100' &");
   CHECK_THAT(Workload().record("mkfifo fifo; " + script).recording.limits.at(0),
              Has("still at work"));
 }
@@ -60,6 +72,10 @@ TEST_CASE("extended attributes are recorded, from the start and as they change")
   const trace::Trace& trace = workload.recorded.trace;
   CHECK(trace::attributes_of(trace.names, named(trace, "f").permissions.attributes) ==
         trace::Attributes{{"user.a", {"1\0002", 3}}});
+  workload.options.faults.faults = {
+      trace::parse_fault(trace::Fault::Kind::kFail, "setxattr:f:ENOSPC")};
+  CHECK(workload.events_of("setxattr") == "injected: fsetxattr f failed with ENOSPC");
+  workload.options.faults = {};
   CHECK(workload.events_of("setxattr") == "setxattr f, which then has user.a; fsync f");
 }
 

@@ -268,12 +268,25 @@ void print(HeldCall& call) {
   call.answer(static_cast<std::int64_t>(bytes.size()));
 }
 
+void note_pipes(Recorder& recorder, const tracer::Tracee& tracee) {
+  if (!recorder.printers.insert(tracee.pid).second) return;
+  const auto file = [&](int fd) {
+    return tracer::Handle::open(AT_FDCWD, tracee.fd_link(fd), false).target();
+  };
+  recorder.pipelines.reads(static_cast<std::uint32_t>(tracee.pid), file(STDIN_FILENO));
+  recorder.pipelines.writes(static_cast<std::uint32_t>(tracee.pid), file(STDOUT_FILENO));
+}
+
 }  // namespace
 
 void on_write(HeldCall& call) {
   Recorder& recorder = call.recorder();
   Descriptor target = call.descriptor(call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd
                                                                             : tracer::Arg::kFd);
+  if (target.number == STDOUT_FILENO &&
+      (S_ISFIFO(target.file.status.st_mode) || recorder.output.is(target.file))) {
+    note_pipes(recorder, call.tracee());
+  }
   if (recorder.output.is(target.file)) {
     recorder.mappings.sample();
     return print(call);
