@@ -22,28 +22,66 @@ std::string scratch_pattern(std::string_view purpose, std::string parent) {
   return (real / fmt::format("walcrash-{}-XXXXXX", purpose)).string();
 }
 
-// Works through descriptors, so that the length of the whole path does not matter.
-bool remove_at(int parent, const char* name) {
-  if (::unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
-  if (errno != EISDIR) return false;
-  if (::unlinkat(parent, name, AT_REMOVEDIR) == 0) return true;
-  if (errno == EBUSY) return false;  // a mount point: what lies below it is not ours
-  ::fchmodat(parent, name, 0700, 0);
-  const Fd directory(::openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  try {
-    for (const std::string& child : list_directory(directory.get(), ".", name)) {
-      remove_at(directory.get(), child.c_str());
+// False if `name` is a directory with something in it. Whatever else stays shows when its parent
+// cannot be removed; so does a mount point, below which nothing is ours.
+bool remove_entry(int parent, const std::string& name) {
+  return ::unlinkat(parent, name.c_str(), 0) == 0 || errno != EISDIR ||
+         ::unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0 || errno == EBUSY;
+}
+
+Fd open_directory(int parent, const std::string& name) {
+  Fd directory(::openat(parent, name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!directory) fail_errno("cannot open {}", name);
+  return directory;
+}
+
+// Holds one descriptor at a time, so that neither the length of a path nor the limit on descriptors
+// bounds the depth of a tree.
+void remove_directory(const std::string& path) {
+  struct Level {
+    std::string name;
+    std::vector<std::string> left;
+    struct stat status{};
+  };
+  std::vector<Level> levels;
+  Fd here;
+  const auto enter = [&](int parent, const std::string& name) {
+    ::fchmodat(parent, name.c_str(), S_IRWXU, 0);
+    here = open_directory(parent, name);
+    levels.push_back({name, list_directory(here.get(), ".", name)});
+    ::fstat(here.get(), &levels.back().status);
+  };
+  enter(AT_FDCWD, path);
+  while (levels.size() > 1 || !levels.back().left.empty()) {
+    if (std::vector<std::string>& left = levels.back().left; !left.empty()) {
+      const std::string name = std::move(left.back());
+      left.pop_back();
+      if (!remove_entry(here.get(), name)) enter(here.get(), name);
+      continue;
     }
-  } catch (const Error&) {
-    return false;
+    here = open_directory(here.get(), "..");
+    struct stat parent{};
+    ::fstat(here.get(), &parent);
+    const struct stat& expected = levels.end()[-2].status;
+    if (parent.st_dev != expected.st_dev || parent.st_ino != expected.st_ino) {
+      fail("{} was moved while it was removed", path);
+    }
+    remove_entry(here.get(), levels.back().name);
+    levels.pop_back();
   }
-  return ::unlinkat(parent, name, AT_REMOVEDIR) == 0;
+  ::rmdir(path.c_str());
 }
 
 }  // namespace
 
 bool remove_tree(const std::string& path) {
-  return remove_at(AT_FDCWD, path.c_str());
+  try {
+    if (!remove_entry(AT_FDCWD, path)) remove_directory(path);
+  } catch (const Error&) {
+    return false;
+  }
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) != 0 && errno == ENOENT;
 }
 
 Fd scratch_file() {

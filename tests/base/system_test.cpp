@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "walcrash/base/parallel.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/process.h"
+#include "walcrash/base/scratch.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
 
@@ -42,6 +44,21 @@ TEST_CASE("a program is found as execvp would find it, and started with its sett
   const int status = wait_for(start_process({"c/p"}, output.get(), box.path(), settings));
   CHECK(WEXITSTATUS(status) == 3);
   CHECK(read_file(box.path("out")) == "2 " + box.must("pwd"));
+}
+
+TEST_CASE("a tree is removed however deep it is, and nothing behind its links") {
+  const test::Sandbox box;
+  box.must(
+      "mkdir keep; : > keep/f; mkdir -p $(printf 't/%.0s' $(seq 100)); ln -s ../../keep t/t/out; "
+      "chmod 0 t/t");
+  rlimit usual{};
+  ::getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit few{.rlim_cur = 50, .rlim_max = usual.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &few);
+  const bool removed = remove_tree(box.path("t"));
+  ::setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(removed);
+  CHECK(box.must("find . | sort") == ".\n./keep\n./keep/f\n");
 }
 
 TEST_CASE("an output file appears whole or not at all") {
