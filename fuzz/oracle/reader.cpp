@@ -38,13 +38,11 @@ struct PlainView {
   }
 
   std::uint32_t link_count(InodeId inode) const {
-    const auto is_directory = [&](InodeId id) {
-      return recorded.inodes[id].type == FileType::kDirectory;
-    };
-    std::uint32_t count = is_directory(inode) ? 2 : 0;
+    if (recorded.inodes[inode].type == FileType::kDirectory) return 1;
+    std::uint32_t count = 0;
     for (const auto& [parent, node] : state.nodes) {
       for (const auto& [name, child] : node.entries) {
-        if (is_directory(inode) ? parent == inode && is_directory(child) : child == inode) ++count;
+        if (child == inode) ++count;
       }
     }
     return count;

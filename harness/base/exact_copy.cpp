@@ -26,7 +26,8 @@ std::string path_through(const Fd& directory, const std::string& name) {
 
 class ExactCopier {
  public:
-  ExactCopier(std::string from, std::string to) : from_(std::move(from)), to_(std::move(to)) {}
+  ExactCopier(std::string from, std::string to, std::function<bool(const std::string&)> leave_out)
+      : from_(std::move(from)), to_(std::move(to)), leave_out_(std::move(leave_out)) {}
 
   std::vector<std::string> run() {
     // Or new files would inherit what `to` has inherited.
@@ -82,7 +83,9 @@ class ExactCopier {
     const Fd source = open(file.source, O_PATH | O_DIRECTORY, file);
     const Fd target = open(file.target, O_PATH | O_DIRECTORY, file);
     for (const std::string& name : list_directory(source.get(), ".", from_ + file.path)) {
-      copy({path_through(source, name), path_through(target, name), file.path + "/" + name});
+      const std::string path = file.path + "/" + name;
+      if (leave_out_ && leave_out_(path.substr(1))) continue;
+      copy({path_through(source, name), path_through(target, name), path});
     }
   }
 
@@ -142,6 +145,7 @@ class ExactCopier {
 
   std::string from_;
   std::string to_;
+  std::function<bool(const std::string&)> leave_out_;
   std::map<std::pair<dev_t, ino_t>, std::string> linked_;  // the first path of each
   std::vector<std::string> foreign_;
   std::vector<char> buffer_ = std::vector<char>(std::size_t{256} << 10U);
@@ -149,8 +153,9 @@ class ExactCopier {
 
 }  // namespace
 
-std::vector<std::string> copy_exactly(const std::string& from, const std::string& to) {
-  return ExactCopier(from, to).run();
+std::vector<std::string> copy_exactly(const std::string& from, const std::string& to,
+                                      const std::function<bool(const std::string&)>& leave_out) {
+  return ExactCopier(from, to, leave_out).run();
 }
 
 }  // namespace walcrash

@@ -2,6 +2,7 @@
 // times of the last change of status.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace walcrash {
 //
 // Returns the paths, under `from`, whose owner or group the caller may not give to a file; their
 // copies are the caller's. Throws Error for all else that it cannot copy.
-std::vector<std::string> copy_exactly(const std::string& from, const std::string& to);
+std::vector<std::string> copy_exactly(
+    const std::string& from, const std::string& to,
+    const std::function<bool(const std::string& relative_path)>& leave_out = {});
 
 }  // namespace walcrash

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
@@ -25,14 +26,20 @@ std::vector<std::string> environment_with(std::span<const std::string> settings)
   return all;
 }
 
+std::string search_path(std::span<const std::string> settings) {
+  const char* ours = std::getenv("PATH");
+  std::string path = ours != nullptr ? ours : "/usr/local/bin:/usr/bin:/bin";
+  for (const std::string& setting : settings) {
+    if (setting.starts_with("PATH=")) path = setting.substr(setting.find('=') + 1);
+  }
+  return path;
+}
+
 std::optional<std::string> find_program(const std::string& name,
                                         std::span<const std::string> settings,
                                         const std::string& directory) {
   if (name.find('/') != std::string::npos) return name;
-  std::string path = "/usr/local/bin:/usr/bin:/bin";
-  for (const std::string& entry : environment_with(settings)) {
-    if (entry.starts_with("PATH=")) path = entry.substr(entry.find('=') + 1);
-  }
+  const std::string path = search_path(settings);
   for (const std::string_view folder : split(path, ':')) {
     std::string candidate = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
     const bool from_here = candidate.starts_with('/') || directory.empty();

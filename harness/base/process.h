@@ -13,8 +13,11 @@ namespace walcrash {
 // Our environment, with `settings` (NAME=VALUE) on top.
 std::vector<std::string> environment_with(std::span<const std::string> settings);
 
-// The path that execvp would run for `name`, in our environment with `settings` on top. If it is
-// relative, it starts in `directory`, or else in the current one.
+// The value of PATH in our environment with `settings` on top.
+std::string search_path(std::span<const std::string> settings);
+
+// The path that execvp would run for `name`, with those settings. If it is relative, it starts in
+// `directory`, or else in the current one.
 std::optional<std::string> find_program(const std::string& name,
                                         std::span<const std::string> settings = {},
                                         const std::string& directory = {});

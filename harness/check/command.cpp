@@ -1,5 +1,7 @@
 #include "walcrash/check/command.h"
 
+#include <algorithm>
+#include <map>
 #include <memory>
 
 #include "walcrash/base/error.h"
@@ -42,18 +44,60 @@ std::vector<Check> list_checks(const Commands& commands) {
   return checks;
 }
 
+std::shared_ptr<const Plan> make_plan(const Commands& commands) {
+  validate(commands);
+  return std::make_shared<const Plan>(
+      Plan{commands, list_checks(commands),
+           LiveDirectory(commands.live_directory, commands.changed_outside), checker_filter()});
+}
+
+bool alike(const search::Answer& a, const search::Answer& b) {
+  return a.ok == b.ok && (!a.ok || a.observation == b.observation);
+}
+
+std::string summary(const search::Answer& answer) {
+  constexpr std::size_t kShown = 300;
+  return fmt::format("{}, and printed \"{}\"", answer.ok ? "passed" : answer.failure,
+                     printable(trim(answer.output).substr(0, kShown)));
+}
+
 }  // namespace
 
 search::Checks command_checks(const Commands& commands) {
-  validate(commands);
-  const auto plan = std::make_shared<const Plan>(
-      Plan{commands, list_checks(commands),
-           LiveDirectory(commands.live_directory, commands.changed_outside), checker_filter()});
+  const auto plan = make_plan(commands);
   search::Checks checks{.observe = commands.observe.has_value(),
                         .allow_rollback = commands.allow_rollback,
                         .make_checker = [plan] { return std::make_unique<CommandChecker>(plan); }};
   for (const Check& check : plan->checks) checks.names.push_back(check.name);
   return checks;
+}
+
+void compare_with_live_directory(const Commands& commands, sim::View& last_state,
+                                 Deadline deadline) {
+  constexpr std::size_t kMostCompared = 8;  // each needs a copy of the directory
+  const auto plan = make_plan(commands);
+  const std::size_t count = std::min(plan->checks.size(), kMostCompared);
+  CommandChecker checker(plan);
+  std::map<std::size_t, search::Answer> answers;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t check = count == 1 ? 0 : i * (plan->checks.size() - 1) / (count - 1);
+    answers[check] = checker.run(check, last_state, deadline);
+  }
+  for (const auto& [check, rebuilt] : answers) {
+    const search::Answer real = checker.run_on_copy(
+        check, last_state, {commands.live_directory, commands.ignore}, deadline);
+    if (alike(rebuilt, real)) continue;
+    const bool repeats = alike(rebuilt, checker.run(check, last_state, deadline));
+    fail(
+        "the checker `{}` answers differently on the rebuilt final state and on a copy of the real "
+        "directory. On the state it {}; on the copy it {}. {}",
+        plan->checks[check].name, summary(rebuilt), summary(real),
+        repeats
+            ? "It likely depends on what a crash state does not keep: the order of a listing, a "
+              "directory's size or link count, a file's blocks or holes, inode numbers, or "
+              "access or change times. Leave those out of it"
+            : "It is not repeatable: keep clocks, process ids and random numbers out of it");
+  }
 }
 
 }  // namespace walcrash::check

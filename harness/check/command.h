@@ -14,7 +14,7 @@ struct Commands {
   std::optional<std::string> observe;
   bool allow_rollback = false;
   std::optional<std::vector<std::string>> items;  // the lines of --each
-  double timeout_seconds = 60;                    // passing it is an error
+  double timeout_seconds = 60;                    // a run that passes it twice has hung
   std::vector<std::string> environment;           // NAME=VALUE, on top of the caller's
   std::string live_directory;                     // a checker that reaches into it is an error
   std::vector<std::string> changed_outside;       // and so is one that follows a symlink to these
@@ -23,5 +23,11 @@ struct Commands {
 
 // One check for each command and item. Throws Error if the commands make no sense together.
 search::Checks command_checks(const Commands& commands);
+
+// The last guard against whatever a rebuilt state lacks: throws Error unless the checks answer
+// alike on the last state of a run, with nothing lost, and on a copy of the live directory, which
+// must be as that run left it. Of many checks it tries a few.
+void compare_with_live_directory(const Commands& commands, sim::View& last_state,
+                                 Deadline deadline);
 
 }  // namespace walcrash::check

@@ -5,9 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
-
-#include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
 #include "walcrash/check/capture.h"
@@ -41,10 +38,15 @@ void forbid_core_files(pid_t pid) {
   ::prlimit(pid, RLIMIT_CORE, &limit, nullptr);
 }
 
-std::string names_of(const std::vector<tracer::Tracee>& tracees) {
-  std::set<std::string> names;
-  for (const tracer::Tracee& tracee : tracees) names.insert(tracee.name());
-  return fmt::to_string(fmt::join(names, ", "));
+void require_programs(const Check& check, const std::vector<std::string>& suspects,
+                      const Watcher& watcher) {
+  for (const std::string& name : suspects) {
+    if (watcher.may_come_from_state(name)) continue;
+    fail(
+        "the checker `{}` needs the program {}, which was not found and is no part of the crash "
+        "state. Install it or correct its path; if it is optional, ask for it with `command -v`",
+        check.name, name);
+  }
 }
 
 }  // namespace
@@ -52,40 +54,75 @@ std::string names_of(const std::vector<tracer::Tracee>& tracees) {
 CommandChecker::CommandChecker(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)),
       environment_(plan_->live.diversions()),
-      workspace_(plan_->live.scratch_parent()) {
+      workspace_(plan_->live.scratch_parent(), *plan_->guests) {
   const std::vector<std::string>& given = plan_->commands.environment;
   environment_.insert(environment_.end(), given.begin(), given.end());
 }
 
 search::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline deadline) {
+  // One hang may be the machine's.
+  for (bool has_hung = false;;) {
+    const auto answer = attempt(plan_->checks.at(check), state, nullptr, deadline);
+    if (answer && (!answer->hung || std::exchange(has_hung, true))) return *answer;
+  }
+}
+
+search::Answer CommandChecker::run_on_copy(std::size_t check, sim::View& state,
+                                           const RealCopy& copy, Deadline deadline) {
+  while (true) {
+    if (auto answer = attempt(plan_->checks.at(check), state, &copy, deadline)) return *answer;
+  }
+}
+
+std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::View& state,
+                                                      const RealCopy* copy, Deadline deadline) {
+  if (copy != nullptr) {
+    workspace_.show(state, *copy);
+  } else {
+    workspace_.show(state);
+  }
+  SharedFiles::Turn turn(*plan_->shared);
   if (deadline.passed()) throw search::OutOfTime();
-  const Check& chosen = plan_->checks.at(check);
-  workspace_.show(state);
   // An observer's standard error is no part of what it observes.
   Capture out(workspace_.home_path());
   std::optional<Capture> errors;
   if (plan_->commands.observe) errors.emplace(workspace_.home_path());
   const tracer::Launch launch{
-      .command = {kShell, "-c", "--", chosen.command},
+      .command = {kShell, "-c", "--", check.command},
       .working_directory = workspace_.state_path(),
-      .environment = environment(chosen, state),
+      .environment = environment(check, state),
       .stdio = {tracer::Launch::kNull, out.fd(), errors ? errors->fd() : out.fd()}};
-  const int status = trace(chosen, launch, state, deadline);
+  MissingPrograms programs(launch.environment);
+  // An observer is only ever compared with itself, so it may print what is normalized.
+  const bool normalize = copy == nullptr || errors.has_value();
+  Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize});
+  std::optional<int> status;
+  try {
+    status = trace(launch, watcher, turn, deadline);
+  } catch (const Error&) {
+    if (!turn.is_spoilt(outside_.used())) throw;
+  }
+  if (turn.is_spoilt(outside_.used())) return std::nullopt;
 
   const Printout& printed = out.finish();
-  search::Answer answer{.ok = status == 0, .output = printed.excerpt()};
-  if (!answer.ok) answer.failure = failure_of(status);
+  search::Answer answer{.ok = status == 0, .hung = !status, .output = printed.excerpt()};
   if (errors) {
     answer.observation = printed.identity();
     answer.output += errors->finish().excerpt();
   }
+  if (!answer.ok) {
+    workspace_.require_room();
+    answer.failure =
+        status ? failure_of(*status)
+               : fmt::format("did not finish within {} s", plan_->commands.timeout_seconds);
+  }
+  require_programs(check, programs.suspects(answer, status.value_or(0)), watcher);
   return answer;
 }
 
-int CommandChecker::trace(const Check& check, const tracer::Launch& launch, sim::View& state,
-                          Deadline deadline) {
+std::optional<int> CommandChecker::trace(const tracer::Launch& launch, Watcher& watcher,
+                                         SharedFiles::Turn& turn, Deadline deadline) {
   const Deadline timeout = Deadline::after(plan_->commands.timeout_seconds);
-  Watcher watcher(state, workspace_, plan_->live, outside_);
   try {
     const Cores::Lease core(*plan_->cores);
     tracer::Tracer tracer(launch, plan_->filter, deadline.or_sooner(timeout));
@@ -97,18 +134,18 @@ int CommandChecker::trace(const Check& check, const tracer::Launch& launch, sim:
         StoppedCall call(tracer, *stop);
         watcher.follow(call);
         call.release();
+      } else if (stop->kind == tracer::Stop::Kind::kGone) {
+        watcher.forget(stop->tracee);
       } else if (deadline.passed()) {
         throw search::OutOfTime();
-      } else if (timeout.passed() && !tracer.status()) {
-        fail(
-            "the checker `{}` timed out: it did not finish in {} s (still running: {}). If it does "
-            "not hang, raise --check-timeout",
-            check.name, plan_->commands.timeout_seconds, names_of(tracer.tracees()));
+      } else if (timeout.passed() || turn.is_spoilt(outside_.used())) {
+        workspace_.damage().everything = true;  // a call may have been cut off
+        return std::nullopt;
       }
     }
     tracer.kill_all();
     watcher.finish();
-    return *tracer.status();
+    return tracer.status();
   } catch (...) {
     workspace_.damage().everything = true;
     throw;
@@ -118,6 +155,7 @@ int CommandChecker::trace(const Check& check, const tracer::Launch& launch, sim:
 trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadline deadline) {
   if (deadline.passed()) throw search::OutOfTime();
   const Check& chosen = plan_->checks.at(check);
+  const SharedFiles::Turn turn(*plan_->shared, /*watched=*/false);
   workspace_.show(state);
   workspace_.damage().everything = true;
   trace::Trace recovery;

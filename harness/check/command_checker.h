@@ -7,8 +7,10 @@
 
 #include "walcrash/check/command.h"
 #include "walcrash/check/cores.h"
-#include "walcrash/check/reads/live_directory.h"
-#include "walcrash/check/reads/outside_paths.h"
+#include "walcrash/check/outside/live_directory.h"
+#include "walcrash/check/outside/outside_paths.h"
+#include "walcrash/check/outside/shared_files.h"
+#include "walcrash/check/reads/watcher.h"
 #include "walcrash/check/state/workspace.h"
 #include "walcrash/tracer/tracer.h"
 
@@ -20,13 +22,15 @@ struct Check {
   std::optional<std::string> item;
 };
 
-// What all workers share. Only the cores change.
+// What all workers share. Only what it holds by pointer changes.
 struct Plan {
   Commands commands;
   std::vector<Check> checks;
   LiveDirectory live;
   tracer::Filter filter;
   std::unique_ptr<Cores> cores = std::make_unique<Cores>();
+  std::unique_ptr<SharedFiles> shared = std::make_unique<SharedFiles>();
+  std::unique_ptr<Guests> guests = std::make_unique<Guests>();
 };
 
 // Runs shell commands on crash states that it puts on disk.
@@ -36,11 +40,18 @@ class CommandChecker final : public search::Checker {
 
   search::Answer run(std::size_t check, sim::View& state, Deadline deadline) override;
   trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) override;
+  // `state` is the last of a run, and `copy` stands in for it.
+  search::Answer run_on_copy(std::size_t check, sim::View& state, const RealCopy& copy,
+                             Deadline deadline);
 
  private:
+  // Nothing if another run may have spoilt the answer.
+  std::optional<search::Answer> attempt(const Check& check, sim::View& state, const RealCopy* copy,
+                                        Deadline deadline);
   std::vector<std::string> environment(const Check& check, sim::View& state) const;
-  // Returns the wait status, once no process of the checker is left.
-  int trace(const Check& check, const tracer::Launch& launch, sim::View& state, Deadline deadline);
+  // Returns the wait status, or nothing if the checker hangs, once none of its processes is left.
+  std::optional<int> trace(const tracer::Launch& launch, Watcher& watcher, SharedFiles::Turn& turn,
+                           Deadline deadline);
 
   std::shared_ptr<const Plan> plan_;
   std::vector<std::string> environment_;  // what is the same in every run

@@ -127,6 +127,12 @@ void Paths::report_outward_links() {
     return target != "/dev/null" && (std::ranges::any_of(changed_outside_, is_there) ||
                                      std::ranges::any_of(opened_to_write_, is_there));
   });
+  // A folder that holds the directory under test stands only for its own names.
+  std::vector<std::string>& noted = directory_.trace().recording.changed_outside;
+  if (std::ranges::none_of(noted, [&](const std::string& path) { return holds_root(path); }))
+    return;
+  noted.insert(noted.end(), changed_outside_.begin(), changed_outside_.end());
+  noted.insert(noted.end(), opened_to_write_.begin(), opened_to_write_.end());
 }
 
 void Paths::learn_link(std::string apparent, std::string real) {

@@ -1,17 +1,22 @@
 #include "walcrash/record/outward_links.h"
 
 #include <algorithm>
+#include <map>
 #include <thread>
 
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
 
+#include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
 
 namespace walcrash::record {
 namespace {
 
 namespace fs = boost::filesystem;
+
+// Past so many files, a directory is taken to have changed.
+constexpr std::size_t kMostVisited = 200'000;
 
 bool is_symlink(const trace::Inode& inode) {
   return inode.type == trace::FileType::kSymlink;
@@ -21,23 +26,70 @@ bool is_later(timespec time, timespec than) {
   return std::tie(time.tv_sec, time.tv_nsec) > std::tie(than.tv_sec, than.tv_nsec);
 }
 
-bool has_changed(const fs::path& target, timespec since) {
-  const auto is_newer = [&](const fs::path& path) {
+// What `target` names from `folder`, with no link but in last place; or nothing.
+std::string locate(const fs::path& folder, const fs::path& target) {
+  boost::system::error_code error;
+  const fs::path whole = fs::absolute(target, folder);
+  if (!fs::is_symlink(whole, error)) return fs::canonical(whole, error).string();
+  const fs::path parent = fs::canonical(whole.parent_path(), error);
+  return error ? "" : (parent / whole.filename()).string();
+}
+
+// Finds what has changed at the far end of links, through any further ones.
+class Scan {
+ public:
+  Scan(const std::string& directory, timespec since, std::vector<std::string>& changed)
+      : directory_(directory), since_(since), changed_(&changed) {}
+
+  // Returns whether anything has changed at `path` or under it. `path` has no link but in last
+  // place.
+  bool visit(const fs::path& path) {
     throw_if_interrupted();
     struct stat status{};
-    return ::lstat(path.c_str(), &status) == 0 &&
-           (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && is_later(status.st_ctim, since);
-  };
-  if (is_newer(target)) return true;
-  boost::system::error_code error;
-  for (fs::recursive_directory_iterator
-           below(target, fs::directory_options::skip_permission_denied, error),
-       end;
-       !error && below != end; below.increment(error)) {
-    if (is_newer(below->path())) return true;
+    if (path_starts_with(path.string(), directory_) || ::lstat(path.c_str(), &status) != 0) {
+      return false;
+    }
+    const bool is_newer = is_later(status.st_ctim, since_);
+    if (S_ISREG(status.st_mode)) return is_newer && add(path);
+    if (!S_ISLNK(status.st_mode) && !S_ISDIR(status.st_mode)) return false;
+    if (const auto [seen, is_new] = seen_.try_emplace(path); !is_new) return seen->second;
+    return seen_[path] = S_ISLNK(status.st_mode) ? visit_link(path, is_newer)
+                                                 : visit_directory(path, is_newer);
   }
-  return false;
-}
+
+ private:
+  bool visit_link(const fs::path& link, bool is_newer) {
+    boost::system::error_code error;
+    if (!is_newer) return visit(locate(link.parent_path(), fs::read_symlink(link, error)));
+    const fs::path real = fs::canonical(link, error);
+    return !error && !path_starts_with(real.string(), directory_) && add(real);
+  }
+
+  bool visit_directory(const fs::path& path, bool is_newer) {
+    // A directory stands for all that is under it, unless it holds the one under test.
+    const bool holds_ours = path_starts_with(directory_, path.string());
+    if (!holds_ours && (is_newer || visited_ > kMostVisited)) return add(path);
+    bool changed = is_newer && add(path);
+    boost::system::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+      ++visited_;
+      changed |= visit(entry->path());
+    }
+    return changed;
+  }
+
+  bool add(const fs::path& path) {
+    changed_->push_back(path.string());
+    return true;
+  }
+
+  std::string directory_;
+  timespec since_;
+  std::vector<std::string>* changed_;
+  std::map<fs::path, bool> seen_;
+  std::size_t visited_ = 0;
+};
 
 }  // namespace
 
@@ -51,12 +103,13 @@ OutwardLinks::OutwardLinks(const trace::Trace& start) {
 }
 
 void OutwardLinks::report(TraceWriter& writer) const {
-  const auto locate = [](const std::string& folder, const std::string& target) {
-    boost::system::error_code error;
-    return fs::canonical(target, folder, error).string();
-  };
+  trace::Recording& recording = writer.trace().recording;
+  std::vector<std::string> changed;
+  Scan scan(recording.directory, start_, changed);
   trace::note_outward_links(writer, locate,
-                            [&](const std::string& path) { return has_changed(path, start_); });
+                            [&](const std::string& target) { return scan.visit(target); });
+  // The warnings speak of whole targets, but the checker is kept only from what did change.
+  recording.changed_outside = std::move(changed);
 }
 
 }  // namespace walcrash::record

@@ -12,7 +12,7 @@ class OutwardLinks {
   // Before the workload starts.
   explicit OutwardLinks(const trace::Trace& start);
 
-  // Lists the targets that have changed since in Recording::changed_outside, with a warning each.
+  // Lists what has changed since in Recording::changed_outside, with a warning for each link.
   void report(TraceWriter& writer) const;
 
  private:

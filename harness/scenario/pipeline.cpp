@@ -9,6 +9,14 @@
 namespace walcrash::scenario {
 namespace {
 
+check::Commands commands_for(const Settings& settings, const trace::Recording& recording) {
+  check::Commands commands = settings.commands;
+  commands.live_directory = recording.directory;
+  commands.changed_outside = recording.changed_outside;
+  commands.ignore = recording.ignored;
+  return commands;
+}
+
 // Proves run after run. The time limit starts with the first.
 class Proofs {
  public:
@@ -17,7 +25,8 @@ class Proofs {
     checks_for(settings, {});  // refuses options that make no sense together
   }
 
-  void add(const Run& run) {
+  // `is_live` if the directory under test is still as the run left it.
+  void add(const Run& run, bool is_live = false) {
     if (run.trace && hooks_->recorded) hooks_->recorded(run);
     if (!search_) search_ = search_from_now(*settings_);
     const std::shared_ptr<explore::Prover> prover = run.trace ? prover_of(run.trace) : nullptr;
@@ -32,6 +41,7 @@ class Proofs {
       --search_->searches_after;
       result::Result result = prover ? prover->prove(model, *search_) : missed(run, model);
       result.name = run.name;
+      if (is_live && &model == &models_.front()) compare_with_directory(run.trace, result);
       if (run.stopped_by_fault) {
         result.scope.notes.emplace_back(
             "The workload stopped on the injected fault, and promised nothing after it.");
@@ -54,6 +64,19 @@ class Proofs {
                                              original_.get());
   }
 
+  // It comes after the search, whose own errors say more. Only a violation goes without it when
+  // time is up.
+  void compare_with_directory(const sim::TracePtr& trace, const result::Result& result) const {
+    if (result.verdict == result::Verdict::kBounded) return;
+    try {
+      check::compare_with_live_directory(
+          commands_for(*settings_, trace->recording),
+          *sim::intact_state(trace, trace->events.size()),
+          result.verdict == result::Verdict::kViolation ? search_->deadline : Deadline());
+    } catch (const search::OutOfTime&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
   result::Result missed(const Run& run, const model::Model& model) const {
     return {
         .model = model.name,
@@ -73,7 +96,7 @@ class Proofs {
 std::vector<result::Result> record_and_prove(const Settings& settings, const Hooks& hooks) {
   Proofs proofs(settings, hooks);
   record_runs(settings, [&](const Run& run) {
-    proofs.add(run);
+    proofs.add(run, run.name.empty());
     return proofs.in_time();
   });
   return proofs.take();
@@ -88,11 +111,7 @@ std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr&
 }
 
 search::Checks checks_for(const Settings& settings, const trace::Recording& recording) {
-  check::Commands commands = settings.commands;
-  commands.live_directory = recording.directory;
-  commands.changed_outside = recording.changed_outside;
-  commands.ignore = recording.ignored;
-  const search::Checks checks = check::command_checks(commands);
+  const search::Checks checks = check::command_checks(commands_for(settings, recording));
   return settings.adapt_checks ? settings.adapt_checks(checks) : checks;
 }
 

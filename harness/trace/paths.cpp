@@ -35,8 +35,7 @@ void note_outward_links(
     const std::string target = locate(lexical_path(recording.directory, link + "/.."),
                                       builder.trace().inodes[inode].target);
     if (target.empty() || ignores(recording, link) ||
-        path_starts_with(target, recording.directory) ||
-        path_starts_with(recording.directory, target)) {
+        path_starts_with(target, recording.directory)) {
       continue;
     }
     if (changed(target)) recording.note_changed_outside(link, target);

@@ -41,7 +41,7 @@ TEST_CASE("an answer says how the checker failed") {
   CHECK(run.ask(checking("echo why >&2; exit 3")).output == "why\n");
   CHECK(run.ask(checking("kill -ABRT $$")).failure == "was killed by SIGABRT");
   CHECK_THAT(run.ask(checking("./check.sh")).failure, Has("not found"));
-  CHECK_THAT(run.ask(checking("-x")).failure, Has("not found"));
+  CHECK_THROWS_WITH(run.ask(checking("-x")), Has("the program -x"));
   CHECK_FALSE(run.ask(checking("kill 0")).ok);
 }
 
@@ -73,8 +73,10 @@ TEST_CASE("a checker leaves no process or file behind, however it ends") {
   }
   SECTION("by its timeout") {
     check::Commands commands = checking(start + "mkfifo p; cat p");
-    commands.timeout_seconds = 1.5;
-    CHECK_THROWS_WITH(run.ask(commands), Has("timed out") && Has("--check-timeout"));
+    commands.timeout_seconds = 0.75;
+    const search::Answer answer = run.ask(commands);
+    CHECK((answer.hung && !answer.ok));
+    CHECK(answer.failure == "did not finish within 0.75 s");
   }
   SECTION("by the search's deadline") {
     CHECK_THROWS_AS(run.ask(checking(start + "sleep 600"), Deadline::after(1.5)),
@@ -82,6 +84,35 @@ TEST_CASE("a checker leaves no process or file behind, however it ends") {
   }
   CHECK_FALSE(is_alive(run, "pid"));
   CHECK(run.sandbox().sh("test -e \"$(dirname \"$(dirname \"$(cat where)\")\")\"").status == 1);
+}
+
+TEST_CASE("a checker that hangs only once is given a fresh state, and answers") {
+  const Recorded run = small_run();
+  check::Commands commands = checking(fmt::format(
+      "cat f; rm f; if mkdir {} 2> /dev/null; then sleep 600; fi", run.sandbox().path("once")));
+  commands.timeout_seconds = 2;
+  const search::Answer answer = run.ask(commands);
+  CHECK((answer.ok && !answer.hung));
+  CHECK(answer.output == "new\n");
+}
+
+TEST_CASE("a checker must answer alike on the last state and on a copy of the real directory") {
+  const Recorded run("mkdir s; echo x > s/f; ln s/f g; ln -s \"$PWD/g\" absolute",
+                     "echo y > s/f; truncate -s 1M sparse");
+  const auto compare = [&](check::Commands commands) {
+    commands.live_directory = run.sandbox().path("d");
+    commands.ignore = {"*.pid"};
+    check::compare_with_live_directory(commands, *run.last_state(), {});
+  };
+  run.sandbox().must("echo 1 > d/s/ignored.pid");
+  CHECK_NOTHROW(compare(observing("ls -lRU; cat g; rm -r s")));
+  CHECK_NOTHROW(compare(checking("test -e missing")));
+  CHECK_THROWS_WITH(compare(checking("test $(stat -c %b sparse) -gt 0")),
+                    Has("On the state it passed") && Has("a file's blocks"));
+  CHECK_THROWS_WITH(compare(observing("echo $$")), Has("not repeatable"));
+  CHECK_THROWS_WITH(compare(checking("test $(stat -c %b sparse) -gt 0 || : > absolute")),
+                    Has("live directory"));
+  CHECK(run.sandbox().read("d/s/f") == "y\n");
 }
 
 TEST_CASE("a checker is stopped before it reaches into the live directory") {

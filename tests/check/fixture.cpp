@@ -53,6 +53,7 @@ std::unique_ptr<sim::View> Recorded::last_state() const {
 
 search::Checks Recorded::checks(check::Commands commands) const {
   commands.live_directory = sandbox_.path("d");
+  commands.changed_outside = trace_->recording.changed_outside;
   commands.environment.push_back(path_);
   return check::command_checks(commands);
 }

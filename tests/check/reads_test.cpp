@@ -167,8 +167,23 @@ TEST_CASE("every way along a path finds a lost name") {
            "cd sub; mv ../sub ../x; probe access new",
            "ln -sfn \"$PWD/sub\" ../door; probe access ../door/new",
            "rm -rf ../out; mv sub ../out; probe access ../out/new",
-           R"(d=$(mktemp -u); test -e $d/new; ln -s "$PWD/sub" $d; probe access $d/new; rm $d)",
-           "stat -c %h sub"}) == "");
+           R"(d=$(mktemp -u); test -e $d/new; ln -s "$PWD/sub" $d; probe access $d/new; rm $d)"}) ==
+      "");
+}
+
+TEST_CASE("a directory's link count is fixed, so new folders in it make no classes") {
+  const Recorded run("mkdir sub; echo x > f", "mkdir $(seq 12) $(seq -f sub/%g 12)");
+  const std::string links =
+      "stat -c %h . sub; stat -c %h - < sub; find . -maxdepth 0 -printf '%n\\n'";
+  CHECK(run.ask(checking(links)).output == "1\n1\n1\n1\n");
+  const result::Result result = run.prove(checking(links + "; cat f"));
+  CHECK(result.verdict == Verdict::kProved);
+  CHECK(result.checker_runs < 10);
+}
+
+TEST_CASE("every way to read extended attributes finds their loss") {
+  const Change set("echo x > f", "probe setxattr f", "sync f");
+  CHECK(set.misjudged({"probe getxattr f", "probe dump f", "cp -a f g; probe getxattr g"}) == "");
 }
 
 TEST_CASE("link counts and identities find a lost link") {

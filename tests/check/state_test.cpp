@@ -32,16 +32,21 @@ TEST_CASE("a written state equals the directory that the workload left") {
       "mkdir -p a/b; echo x > a/b/f; ln a/b/f hard; ln -s nowhere dangling; mkfifo fifo; "
       "../bin/probe bind socket; echo y > \"$(printf -- '-new\\nline \\377')\"; : > empty",
       "mv a z; echo more >> hard; chmod 4750 hard; chmod 1777 z; chmod 750 .; "
+      "probe setxattr z/b; probe setxattr empty; touch -d 1969-12-31T23:59:58.25Z empty; "
       "chown -h 1:2 dangling empty z 2> /dev/null || :");
   run.sandbox().must("mkdir copy");
   check::write_state(*run.last_state(), run.sandbox().path("copy"));
   const auto describe = [&](const std::string& folder) {
     return run.sandbox().must("cd " + folder +
-                              " && find . -printf '%p %y %m %U %G %n %l\\n' -type f "
+                              " && find . -printf '%p %y %m %U %G %n %l %T@\\n' -type f "
                               "-exec cksum {} \\; | sort");
   };
   CHECK(describe("copy") == describe("d"));
   CHECK_THAT(describe("copy"), Has("./socket s"));
+  for (const std::string path : {"z/b", "empty", "hard"}) {
+    CHECK(run.sandbox().must("bin/probe getxattr copy/" + path) ==
+          run.sandbox().must("bin/probe getxattr d/" + path));
+  }
 }
 
 TEST_CASE("what has not changed is not written again, and what is renamed is moved") {

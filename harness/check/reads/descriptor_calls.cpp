@@ -9,14 +9,13 @@
 
 #include <algorithm>
 
-#include "walcrash/check/reads/normalize_metadata.h"
-
 namespace walcrash::check {
 namespace {
 
 using tracer::Arg;
 
 constexpr int kNoAppend = 0x20;  // RWF_NOAPPEND, which older headers lack
+constexpr std::uint64_t kLongestComplaint = 4096;
 
 std::uint64_t length_of(const StoppedCall& call) {
   std::uint64_t length = 0;
@@ -33,17 +32,20 @@ std::optional<std::uint64_t> offset_of(const StoppedCall& call) {
   return offset;
 }
 
-tracer::OpenFile description_of(const StoppedCall& call, Arg fd = Arg::kFd) {
-  return call.tracee().open_file(call.args().integer(fd)).value_or(tracer::OpenFile{});
-}
-
 // One side of a copy.
-Range copied_range(const StoppedCall& call, Arg fd, Arg offset_at) {
+Range copied_range(const StoppedCall& call, const Opened& file, Arg offset_at) {
   const std::uint64_t address = call.args()[offset_at];
   const std::uint64_t offset = address == 0
-                                   ? description_of(call, fd).position
+                                   ? file.descriptor.position()
                                    : call.tracee().read_value<std::uint64_t>(address).value_or(0);
   return range_at(offset, call.args()[Arg::kLength]);
+}
+
+std::string text_of(const StoppedCall& call) {
+  std::string text(std::min(length_of(call), kLongestComplaint), '\0');
+  const auto buffers = call.tracee().buffers(call.args());
+  text.resize(buffers ? call.tracee().gather(*buffers, text) : 0);
+  return text;
 }
 
 }  // namespace
@@ -53,45 +55,48 @@ void DescriptorCalls::read(StoppedCall& call) {
   if (!file.is_state_file()) return;
   const auto offset = offset_of(call);
   tracker_->read(*file.inode,
-                 range_at(offset ? *offset : description_of(call).position, length_of(call)));
+                 range_at(offset ? *offset : file.descriptor.position(), length_of(call)));
   if (!offset) call.finish();
 }
 
 void DescriptorCalls::write(StoppedCall& call) {
-  const Opened file = opened(call);
-  if (!file.is_state_file()) return;
-  const tracer::OpenFile description = description_of(call);
+  MissingPrograms& programs = *locator_->around().programs;
+  if (call.args().integer(Arg::kFd) == STDERR_FILENO && programs.wants_complaints()) {
+    programs.note_complaint(text_of(call));
+  }
+  const Opened file = opened_to_change(call);
+  if (!file.is_state_file() && !locator_->takes_room(file.descriptor.file)) return;
   const int flags = call.args().integer(Arg::kFlags);
   const bool appends = (flags & RWF_APPEND) != 0 ||
-                       ((description.flags & O_APPEND) != 0 && (flags & kNoAppend) == 0);
-  if (appends) tracker_->read_size(*file.inode);
-  const std::uint64_t offset = appends ? static_cast<std::uint64_t>(file.status.st_size)
-                                       : offset_of(call).value_or(description.position);
-  finish_write(call, *file.inode, range_at(offset, length_of(call)));
+                       ((file.descriptor.flags() & O_APPEND) != 0 && (flags & kNoAppend) == 0);
+  if (appends && file.inode) tracker_->read_size(*file.inode);
+  const std::uint64_t offset = appends ? static_cast<std::uint64_t>(file.status().st_size)
+                                       : offset_of(call).value_or(file.descriptor.position());
+  finish_write(call, file, range_at(offset, length_of(call)));
 }
 
-void DescriptorCalls::finish_write(StoppedCall& call, InodeId file, Range range) {
-  const auto written = call.finish();
-  if (!written || *written <= 0) return tracker_->may_write(file, range);
-  tracker_->wrote(file, range_at(range.begin, static_cast<std::uint64_t>(*written)));
+void DescriptorCalls::finish_write(StoppedCall& call, const Opened& file, Range range) {
+  const auto written =
+      static_cast<std::uint64_t>(std::max<std::int64_t>(call.finish().value_or(0), 0));
+  if (written < range.size()) locator_->around().workspace->require_room();
+  if (!file.is_state_file()) return;
+  if (written == 0) return tracker_->may_write(*file.inode, range);
+  tracker_->wrote(*file.inode, range_at(range.begin, written));
 }
 
 void DescriptorCalls::copy(StoppedCall& call) {
   const Opened from = opened(call);
-  const Opened to = opened(call, Arg::kNewFd);
-  if (!from.is_state_file() && !to.is_state_file()) return;
+  const Opened to = opened_to_change(call, Arg::kNewFd);
   // With a pipe or a socket it may wait, and meanwhile a position may move.
   const bool prompt = from.is(S_IFREG) && to.is(S_IFREG);
   if (from.is_state_file()) {
     const bool fixed = prompt || call.args()[Arg::kOffsetAt] != 0;
-    tracker_->read(*from.inode, fixed ? copied_range(call, Arg::kFd, Arg::kOffsetAt) : Range{});
+    tracker_->read(*from.inode, fixed ? copied_range(call, from, Arg::kOffsetAt) : Range{});
   }
-  if (!to.is_state_file()) {
-    if (prompt) call.finish();
-  } else if (prompt) {
-    finish_write(call, *to.inode, copied_range(call, Arg::kNewFd, Arg::kNewOffsetAt));
-  } else {
-    tracker_->may_write(*to.inode, {});
+  if (!prompt) {
+    if (to.is_state_file()) tracker_->may_write(*to.inode, {});
+  } else if (from.inode || to.inode || locator_->takes_room(to.descriptor.file)) {
+    finish_write(call, to, copied_range(call, to, Arg::kNewOffsetAt));
   }
 }
 
@@ -99,20 +104,30 @@ void DescriptorCalls::seek(StoppedCall& call) {
   const Opened file = opened(call);
   if (!file.is_state_file()) return;
   const int whence = call.args().integer(Arg::kFlags);
+  const auto offset = static_cast<off_t>(call.args()[Arg::kOffset]);
   if (whence == SEEK_END) tracker_->read_size(*file.inode);
   if (whence > SEEK_END) tracker_->read_layout(*file.inode);
-  if (whence != SEEK_CUR || call.args()[Arg::kOffset] != 0) call.finish();
+  if (whence == SEEK_CUR && offset == 0) return;
+  if (!file.descriptor.shared) {
+    call.finish();
+    return;
+  }
+  // That saves a second stop.
+  const off_t position = ::lseek(file.descriptor.file.fd.get(), offset, whence);
+  call.answer(position < 0 ? -errno : position);
 }
 
 void DescriptorCalls::list(StoppedCall& call) {
   const Opened directory = opened(call);
-  if (!directory.inode || !directory.is(S_IFDIR)) return;
+  if (!directory.is(S_IFDIR)) return;
+  if (!directory.inode) return locator_->note_listing(directory.descriptor.file);
   tracker_->list(*directory.inode);
-  normalize_listing(call);
+  if (locator_->around().normalize) listings_.answer(call, directory.descriptor);
 }
 
 void DescriptorCalls::allocate(StoppedCall& call) {
-  const Opened file = opened(call);
+  const Opened file = opened_to_change(call);
+  if (file.inode || locator_->takes_room(file.descriptor.file)) call.finish();
   if (!file.is_state_file()) return;
   const int mode = call.args().integer(Arg::kFlags);
   if (mode == 0 || mode == FALLOC_FL_ZERO_RANGE || (mode & FALLOC_FL_PUNCH_HOLE) != 0) {
@@ -125,7 +140,6 @@ void DescriptorCalls::allocate(StoppedCall& call) {
     // It may shift the bytes.
     tracker_->lose_track_of(*file.inode);
   }
-  call.finish();
 }
 
 // Nothing that a checker writes has to outlive the machine.
@@ -153,9 +167,7 @@ void DescriptorCalls::control(StoppedCall& call) {
     case FS_IOC_SETFLAGS:
     case FS_IOC_FSSETXATTR:
       // An immutable file could not be removed.
-      if (locator_->is_inside(call.tracee().fd_link(call.args().integer(Arg::kFd)))) {
-        call.answer(-EOPNOTSUPP);
-      }
+      if (locator_->is_inside(opened_to_change(call).descriptor.file)) call.answer(-EOPNOTSUPP);
       return;
     default:
       if (file.inode && call.finish() != -ENOTTY) tracker_->lose_track();
@@ -168,6 +180,7 @@ bool DescriptorCalls::control_with_source(StoppedCall& call, const Opened& file)
   if (!clones && request != LOOP_SET_FD && request != LOOP_CHANGE_FD && request != LOOP_CONFIGURE) {
     return false;
   }
+  if (clones) opened_to_change(call);
   // Both structures begin with the descriptor.
   const int fd = request == FICLONERANGE || request == LOOP_CONFIGURE
                      ? call.tracee().read_value<int>(call.args()[Arg::kBuffer]).value_or(-1)
@@ -185,12 +198,14 @@ bool DescriptorCalls::control_with_source(StoppedCall& call, const Opened& file)
 
 void DescriptorCalls::map(StoppedCall& call) {
   const Opened file = opened(call);
-  if (!file.is_state_file()) return;
-  Mapped& mapped = mapped_[file.status.st_ino];
-  mapped.file = *file.inode;
   // Whatever its protection is now, mprotect could allow stores.
-  mapped.writable |= (call.args().integer(Arg::kFlags) & MAP_SHARED) != 0 &&
-                     (description_of(call).flags & O_ACCMODE) == O_RDWR;
+  const bool writable = (call.args().integer(Arg::kFlags) & MAP_SHARED) != 0 &&
+                        (file.descriptor.flags() & O_ACCMODE) == O_RDWR;
+  if (writable) opened_to_change(call);
+  if (!file.is_state_file()) return;
+  Mapped& mapped = mapped_[file.status().st_ino];
+  mapped.file = *file.inode;
+  mapped.writable |= writable;
   show_pages(mapped, range_at(call.args()[Arg::kOffset], call.args()[Arg::kLength]));
 }
 
@@ -214,6 +229,10 @@ void DescriptorCalls::show_pages(const Mapped& mapped, Range range) {
 
 Opened DescriptorCalls::opened(const StoppedCall& call, Arg arg) const {
   return locator_->opened(call, call.args().integer(arg));
+}
+
+Opened DescriptorCalls::opened_to_change(const StoppedCall& call, Arg arg) const {
+  return locator_->opened_to_change(call, call.args().integer(arg));
 }
 
 }  // namespace walcrash::check

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include <boost/filesystem/path.hpp>
 #include <climits>
 
 #include "walcrash/base/error.h"
@@ -43,12 +44,41 @@ bool may_redirect(const StoppedCall& call, const Target& target) {
          (op == Op::kMkdir || op == Op::kSymlink || op == Op::kLink || op == Op::kRename);
 }
 
-[[noreturn]] void refuse_annex(const StoppedCall& call, const std::string& path) {
-  fail(
-      "the checker follows a symlink out of the crash state, to files that changed during the run "
-      "but were not recorded: {} calls {} on {}. Put them under --dir and make the link relative, "
-      "or --ignore the link to leave them out of the verdict",
-      call.tracee().name(), call.name(), path);
+int open_flags_of(const StoppedCall& call) {
+  return call.args().op() == Op::kOpen ? tracer::open_flags(call.tracee(), call.args()) : 0;
+}
+
+bool opens_to_write(const StoppedCall& call) {
+  return (open_flags_of(call) & (O_ACCMODE | O_CREAT | O_TRUNC)) != 0;
+}
+
+// Whether the call itself may change what is at the end of its path. A device keeps nothing.
+bool changes(const StoppedCall& call, const tracer::Resolved& end) {
+  if (!end.file && !end.directory) return false;
+  switch (call.args().op()) {
+    case Op::kOpen:
+      return end.file ? S_ISREG(end.file.status.st_mode) && (open_flags_of(call) & O_TRUNC) != 0
+                      : (open_flags_of(call) & O_CREAT) != 0;
+    case Op::kBind:
+    case Op::kMkdir:
+    case Op::kMknod:
+    case Op::kSymlink:
+    case Op::kLink: return !end.file;
+    case Op::kTruncate:
+    case Op::kChmod:
+    case Op::kSetXattr:
+    case Op::kUnlink:
+    case Op::kRmdir: return static_cast<bool>(end.file);
+    case Op::kRename: return true;
+    default: return end.file && sets_times(call);
+  }
+}
+
+std::string real_path(const tracer::PathQuery& query, const tracer::Resolved& end) {
+  if (end.directory) {
+    return (boost::filesystem::path(link_target(end.directory.link())) / end.name).string();
+  }
+  return end.file ? link_target(end.file.link()) : query.path;
 }
 
 }  // namespace
@@ -57,84 +87,141 @@ bool sets_times(const StoppedCall& call) {
   return call.name().find("utime") != std::string_view::npos;
 }
 
-Locator::Locator(const Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside,
-                 ReadTracker& tracker)
-    : workspace_(&workspace),
-      live_(&live),
-      outside_(&outside),
+Locator::Locator(const trace::Trace& trace, const Surroundings& around, ReadTracker& tracker)
+    : around_(around),
       tracker_(&tracker),
+      links_(trace, *around.workspace, *around.live),
       proc_device_(tracer::Handle::open(AT_FDCWD, "/proc", true).status.st_dev) {
-  outside.begin_run();
+  around.outside->begin_run();
 }
 
-Target Locator::find(const StoppedCall& call, const std::optional<tracer::PathQuery>& query) const {
-  if (!query || (only_glances(call) && outside_->contains(*query))) return {};
-  if (live_->would_hold(query->path)) refuse(call, query->path, false);
+Target Locator::find(const StoppedCall& call, const std::optional<tracer::PathQuery>& query) {
+  if (!query) return {};
+  const Op op = call.args().op();
+  if (op == Op::kStat || op == Op::kAccess) around_.programs->note_lookup(query->path);
+  if (only_glances(call) && around_.outside->is_clear(*query) && !opens_to_write(call)) return {};
+  if (around_.live->would_hold(query->path)) refuse(call, query->path, false);
   Target target = walk(call, *query);
-  if (may_redirect(call, target)) outside_->suspend();
+  if (may_redirect(call, target)) around_.outside->suspend();
+  if (op == Op::kReadlink && target.is(S_IFLNK) &&
+      (target.inode || links_.contains(target.real.file.status))) {
+    expose(call, *query);
+  }
   return target;
 }
 
-Target Locator::walk(const StoppedCall& call, const tracer::PathQuery& query) const {
-  bool by_link = false;
-  bool outside = true;
+Target Locator::walk(const StoppedCall& call, const tracer::PathQuery& query) {
+  Workspace& workspace = *around_.workspace;
+  LinkedFiles::Route route;
+  Target target;
+  bool clear = true;
+  bool admitted = false;
   const auto on_lookup = [&](const tracer::Handle& directory, std::string_view name) {
-    if (live_->is(directory.status) && name != "..") refuse(call, query.path, by_link);
-    if (by_link && live_->is_annex(directory.status)) refuse_annex(call, query.path);
-    const auto inode = workspace_->identify(directory.status);
-    outside &=
-        !inode && !workspace_->is_home(directory.status) && directory.status.st_dev != proc_device_;
+    if (around_.live->is(directory.status) && name != "..") refuse(call, query.path, route.by_link);
+    const auto inode = workspace.identify(directory.status);
+    const bool is_ours = workspace.is_scratch_folder(directory.status);
+    clear &= !inode && !is_ours && directory.status.st_dev != proc_device_;
+    if (is_ours && !std::exchange(admitted, true)) workspace.admit(call.tracee());
+    links_.step(route, directory, inode, name, query.path);
     if (!inode) return;
-    by_link = name != "..";
+    target.through_state = true;
     tracker_->look_up({*inode, std::string(name)});
     if (outruns_us(call.tracee(), directory.status)) tracker_->lose_track();
   };
-  Target target{.real = tracer::resolve(call.tracee(), query, on_lookup)};
+  target.real = tracer::resolve(call.tracee(), query, on_lookup);
   if (const tracer::Handle& file = target.real.file) {
-    if (live_->is(file.status) && !only_glances(call)) refuse(call, query.path, by_link);
-    if (by_link && live_->is_annex(file.status)) refuse_annex(call, query.path);
-    if (workspace_->is_marks(file.status)) tracker_->read_marks();
-    target.inode = workspace_->identify(file.status);
-    outside &= !target.inode && !workspace_->is_marks(file.status);
+    if (around_.live->is(file.status) && !only_glances(call)) {
+      refuse(call, query.path, route.by_link);
+    }
+    if (workspace.is_marks(file.status)) tracker_->read_marks();
+    target.inode = workspace.identify(file.status);
   }
-  if (outside) outside_->add(query);
   if (const tracer::Handle& directory = target.real.directory) {
-    if (const auto inode = workspace_->identify(directory.status)) {
+    if (const auto inode = workspace.identify(directory.status)) {
       target.place = Place{*inode, target.real.name};
     }
+  }
+  if (!target.inode && !target.place && end_elsewhere(call, query, target.real, route) && clear) {
+    around_.outside->add_clear(query);
   }
   return target;
 }
 
-Target Locator::first(const StoppedCall& call) const {
+bool Locator::end_elsewhere(const StoppedCall& call, const tracer::PathQuery& query,
+                            const tracer::Resolved& end, const LinkedFiles::Route& route) {
+  const std::string path = real_path(query, end);
+  if (path_starts_with(path, around_.workspace->home_path())) return false;
+  const bool linked = links_.arrive(route, end.file, call, query.path);
+  // A new name changes a file too.
+  if (linked && (changes(call, end) || call.args().op() == Op::kLink))
+    refuse_change(call, query.path);
+  // Its physical path may have been taken for clear.
+  if (linked) around_.outside->suspend();
+  // A descriptor was judged when it was opened, and a pipe has no path.
+  if (query.path.empty() || !path.starts_with('/')) return false;
+  const mode_t mode = end.file.status.st_mode;
+  if (changes(call, end) || (opens_to_write(call) && (S_ISREG(mode) || S_ISFIFO(mode)))) {
+    around_.turn->change(path);
+  }
+  // What goes to the end of a log cannot bear on an answer.
+  if ((open_flags_of(call) & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND)) return false;
+  around_.outside->add_used(path);
+  return !linked;
+}
+
+// The checker learns where a link leads, and may go there without it.
+void Locator::expose(const StoppedCall& call, tracer::PathQuery link) {
+  link.follow = true;
+  const tracer::Handle end = tracer::resolve(call.tracee(), link).file;
+  if (!end || links_.contains(end.status) || is_inside(end)) return;
+  links_.add(end.status);
+  around_.outside->suspend();
+}
+
+Target Locator::first(const StoppedCall& call) {
   return find(call, tracer::first_operand(call.tracee(), call.args()));
 }
 
-Target Locator::second(const StoppedCall& call) const {
+Target Locator::second(const StoppedCall& call) {
   return find(call, tracer::second_operand(call.tracee(), call.args()));
 }
 
-Opened Locator::opened(const StoppedCall& call, int fd) const {
-  Opened file;
-  if (fd < 0) return file;
-  if (::stat(call.tracee().fd_link(fd).c_str(), &file.status) != 0) {
-    call.tracee().require_access();
-    return {};
-  }
-  if (live_->is(file.status) && !only_glances(call)) refuse(call, {}, false);
-  file.inode = workspace_->identify(file.status);
+Opened Locator::opened(const StoppedCall& call, int fd) {
+  Opened file{descriptors_.get(call.tracee(), fd)};
+  if (!file.descriptor.file) return file;
+  if (around_.live->is(file.status()) && !only_glances(call)) refuse(call, {}, false);
+  file.inode = around_.workspace->identify(file.status());
   return file;
 }
 
-bool Locator::is_inside(const std::string& link) const {
-  return path_starts_with(link_target(link), workspace_->state_path());
+Opened Locator::opened_to_change(const StoppedCall& call, int fd) {
+  Opened file = opened(call, fd);
+  if (!file.inode && (file.is(S_IFREG) || file.is(S_IFDIR)) && links_.contains(file.status())) {
+    refuse_change(call, {});
+  }
+  return file;
+}
+
+bool Locator::is_inside(const tracer::Handle& file) const {
+  return path_starts_with(link_target(file.link()), around_.workspace->state_path());
+}
+
+bool Locator::takes_room(const tracer::Handle& file) const {
+  return (S_ISREG(file.status.st_mode) || S_ISDIR(file.status.st_mode)) &&
+         around_.workspace->shares_filesystem(file.status);
+}
+
+void Locator::note_listing(const tracer::Handle& directory) {
+  const std::string path = link_target(directory.link());
+  if (!path_starts_with(path, around_.workspace->home_path()))
+    around_.outside->add_used(path + "/");
 }
 
 void Locator::refuse(const StoppedCall& call, const std::string& path, bool by_link) const {
   fail(
       "the checker reaches into the live directory {}, which is no crash state: {} calls {} on {}. "
       "{}",
-      live_->path(), call.tracee().name(), call.name(), path.empty() ? "it" : path,
+      around_.live->path(), call.tracee().name(), call.name(), path.empty() ? "it" : path,
       by_link ? "A symlink in the state has an absolute target there; make that relative, or do "
                 "not follow it"
               : "Use a relative path or $WALCRASH_DIR, and keep the checker's own files elsewhere");

@@ -7,57 +7,86 @@
 #include <optional>
 #include <string>
 
-#include "walcrash/check/reads/live_directory.h"
-#include "walcrash/check/reads/outside_paths.h"
+#include "walcrash/check/outside/linked_files.h"
+#include "walcrash/check/outside/live_directory.h"
+#include "walcrash/check/outside/missing_programs.h"
+#include "walcrash/check/outside/outside_paths.h"
+#include "walcrash/check/outside/shared_files.h"
 #include "walcrash/check/reads/read_tracker.h"
 #include "walcrash/check/reads/stopped_call.h"
 #include "walcrash/check/state/workspace.h"
+#include "walcrash/record/descriptors.h"
 #include "walcrash/tracer/resolve.h"
 
 namespace walcrash::check {
+
+// What one run works in and reports to, besides the crash state.
+struct Surroundings {
+  Workspace* workspace;
+  const LiveDirectory* live;
+  OutsidePaths* outside;
+  SharedFiles::Turn* turn;
+  MissingPrograms* programs;
+  bool normalize = true;  // see normalize_metadata.h
+};
 
 // What a path leads to.
 struct Target {
   tracer::Resolved real;
   std::optional<InodeId> inode;  // if it is a file of the state
   std::optional<Place> place;    // if its name is, or would be, in a directory of the state
+  bool through_state = false;    // the way to it passes a directory of the state
 
   bool is(mode_t type) const { return real.file && (real.file.status.st_mode & S_IFMT) == type; }
 };
 
 // What a descriptor leads to. A bad one has no type.
 struct Opened {
-  struct stat status{};
+  record::Descriptor descriptor;
   std::optional<InodeId> inode;
 
-  bool is(mode_t type) const { return (status.st_mode & S_IFMT) == type; }
+  const struct stat& status() const { return descriptor.file.status; }
+  bool is(mode_t type) const { return (status().st_mode & S_IFMT) == type; }
   bool is_state_file() const { return inode && is(S_IFREG); }
 };
 
+// Serves one run. Each function throws Error for a call that may not be made: one that would reach
+// into the live directory, or that LinkedFiles forbids.
 class Locator {
  public:
-  Locator(const Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside,
-          ReadTracker& tracker);
+  Locator(const trace::Trace& trace, const Surroundings& around, ReadTracker& tracker);
 
-  // Notes each lookup on the way, and a use of the marks. Throws Error if the call would reach into
-  // the live directory. For a call that only glances at a file elsewhere, the target may be empty.
-  Target find(const StoppedCall& call, const std::optional<tracer::PathQuery>& query) const;
-  Target first(const StoppedCall& call) const;
-  Target second(const StoppedCall& call) const;
-  Opened opened(const StoppedCall& call, int fd) const;
+  const Surroundings& around() const { return around_; }
 
-  // Whether the file that a link in /proc leads to is under the state's directory now. It may be
-  // one that the checker made.
-  bool is_inside(const std::string& link) const;
+  // Notes each lookup on the way, and a use of the marks or of a file outside. For a call that only
+  // glances at a file elsewhere, the target may be empty.
+  Target find(const StoppedCall& call, const std::optional<tracer::PathQuery>& query);
+  Target first(const StoppedCall& call);
+  Target second(const StoppedCall& call);
+  Opened opened(const StoppedCall& call, int fd);
+  // For a call that may change the file.
+  Opened opened_to_change(const StoppedCall& call, int fd);
+  void forget(const tracer::Tracee& gone) { descriptors_.forget(gone.tid); }
+
+  // Whether the file is under the state's directory now. It may be one that the checker made.
+  bool is_inside(const tracer::Handle& file) const;
+  // Whether it is a file or a directory that draws on the room in TMPDIR.
+  bool takes_room(const tracer::Handle& file) const;
+  void note_listing(const tracer::Handle& directory);
 
  private:
-  Target walk(const StoppedCall& call, const tracer::PathQuery& query) const;
+  Target walk(const StoppedCall& call, const tracer::PathQuery& query);
+  // For a path that ends in no file or name of the state. Returns whether it is clear of the
+  // workspace and of the state's links.
+  bool end_elsewhere(const StoppedCall& call, const tracer::PathQuery& query,
+                     const tracer::Resolved& end, const LinkedFiles::Route& route);
+  void expose(const StoppedCall& call, tracer::PathQuery link);
   [[noreturn]] void refuse(const StoppedCall& call, const std::string& path, bool by_link) const;
 
-  const Workspace* workspace_;
-  const LiveDirectory* live_;
-  OutsidePaths* outside_;
+  Surroundings around_;
   ReadTracker* tracker_;
+  LinkedFiles links_;
+  record::Descriptors descriptors_;
   dev_t proc_device_;
 };
 

@@ -1,13 +1,18 @@
 #include "walcrash/check/reads/path_calls.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
 
+#include <boost/filesystem/path.hpp>
 #include <climits>
+#include <fmt/core.h>
 
 #include "walcrash/check/reads/interpreter.h"
 #include "walcrash/check/reads/normalize_metadata.h"
@@ -42,6 +47,27 @@ std::vector<int> passed_descriptors(const tracer::Tracee& tracee, std::uint64_t 
   return fds;
 }
 
+// The name, for SharedFiles, of the port or the abstract socket that a call binds.
+std::optional<std::string> pathless_socket(const StoppedCall& call) {
+  std::string address(std::min<std::size_t>(call.args()[Arg::kLength], sizeof(sockaddr_un)), '\0');
+  address.resize(call.tracee().read(call.args()[Arg::kSocketAddress], address));
+  // Both Internet families have the port there.
+  sockaddr_in start{};
+  std::memcpy(&start, address.data(), std::min(address.size(), sizeof start));
+  if ((start.sin_family == AF_INET || start.sin_family == AF_INET6) && start.sin_port != 0) {
+    return fmt::format("port {}", ntohs(start.sin_port));
+  }
+  constexpr std::size_t kPath = offsetof(sockaddr_un, sun_path);
+  if (start.sin_family != AF_UNIX || address.size() <= kPath || address[kPath] != '\0') return {};
+  return "socket " + address.substr(kPath);
+}
+
+bool runs_scripts(const std::string& program) {
+  const std::string name = boost::filesystem::path(program).filename().string();
+  return name.starts_with("python") ||
+         std::ranges::count(std::array{"sh", "dash", "bash", "perl", "ruby", "node"}, name) > 0;
+}
+
 }  // namespace
 
 void PathCalls::open(StoppedCall& call) {
@@ -50,24 +76,26 @@ void PathCalls::open(StoppedCall& call) {
   if (target.inode) {
     tracker_->read_permissions(*target.inode);
     if ((flags & O_TRUNC) != 0 && target.is(S_IFREG)) resize(call, *target.inode, 0);
-  } else if ((flags & O_CREAT) != 0 && target.place && !target.real.file) {
-    tracker_->may_change(*target.place);
-    call.finish();
+  } else if ((flags & O_CREAT) != 0 && !target.real.file) {
+    finish_creation(call, target);
   }
 }
 
 void PathCalls::stat(StoppedCall& call) {
   const auto query = tracer::first_operand(call.tracee(), call.args());
-  Opened file;
+  std::optional<InodeId> inode;
+  struct stat status{};
   if (query && query->path.empty() && query->start != AT_FDCWD) {
-    file = locator_->opened(call, query->start);  // the commonest call of all, and quicker so
+    // The commonest call of all, and quicker so.
+    const Opened file = locator_->opened(call, query->start);
+    std::tie(inode, status) = std::tie(file.inode, file.status());
   } else {
     const Target target = locator_->find(call, query);
-    file = {target.real.file.status, target.inode};
+    std::tie(inode, status) = std::tie(target.inode, target.real.file.status);
   }
-  if (!file.inode) return;
-  tracker_->read_status(*file.inode);
-  normalize_status(call, file.status);
+  if (!inode) return;
+  tracker_->read_status(*inode);
+  if (locator_->around().normalize) normalize_status(call, status);
 }
 
 void PathCalls::use(StoppedCall& call) {
@@ -78,16 +106,38 @@ void PathCalls::use(StoppedCall& call) {
 }
 
 void PathCalls::execute(StoppedCall& call) {
-  Target program = locator_->first(call);
+  const auto query = tracer::first_operand(call.tracee(), call.args());
+  if (!query) return;
+  Target program = locator_->find(call, query);
+  bool from_state = program.through_state;
   for (int depth = 0; depth <= kMostInterpreters && program.is(S_IFREG); ++depth) {
     if (program.inode) {
       tracker_->read_permissions(*program.inode);
       tracker_->read(*program.inode, {});
     }
     const auto interpreter = interpreter_of(program.real.file.link());
-    if (!interpreter) return;
+    if (!interpreter) break;
     program = locator_->find(call, tracer::PathQuery{.start = AT_FDCWD, .path = *interpreter});
+    from_state |= program.through_state;
   }
+  MissingPrograms& programs = *locator_->around().programs;
+  if (program.real.file) {
+    programs.note_started(query->path);
+    find_script(call, query->path);
+  } else if (!from_state) {
+    programs.note_absent(query->path);
+  }
+}
+
+// As in `sh /home/me/check.sh`.
+void PathCalls::find_script(const StoppedCall& call, const std::string& program) {
+  if (!call.args().has(Arg::kWords) || !runs_scripts(program)) return;
+  const auto second =
+      call.tracee().read_value<std::uint64_t>(call.args()[Arg::kWords] + sizeof(std::uint64_t));
+  const auto script = call.tracee().read_string(second.value_or(0));
+  if (!script || !script->starts_with('/')) return;
+  const Target target = locator_->find(call, tracer::PathQuery{.start = AT_FDCWD, .path = *script});
+  if (!target.real.file && !target.through_state) locator_->around().programs->note_absent(*script);
 }
 
 void PathCalls::connect(StoppedCall& call) {
@@ -110,7 +160,7 @@ void PathCalls::follow_message(StoppedCall& call, std::uint64_t address) {
     const Opened file = locator_->opened(call, fd);
     if (file.inode) {
       tracker_->lose_track_of(*file.inode);
-    } else if (file.is(S_IFDIR) && locator_->is_inside(call.tracee().fd_link(fd))) {
+    } else if (file.is(S_IFDIR) && locator_->is_inside(file.descriptor.file)) {
       tracker_->lose_track();
     }
   }
@@ -144,11 +194,22 @@ void PathCalls::change_attributes(StoppedCall& call) {
   tracker_->may_spoil(*target.inode);
 }
 
+void PathCalls::bind(StoppedCall& call) {
+  if (const auto name = pathless_socket(call)) {
+    locator_->around().turn->change(*name);
+    locator_->around().outside->add_used(*name);
+  }
+  create(call);
+}
+
 void PathCalls::create(StoppedCall& call) {
   const Target target = locator_->first(call);
-  if (!target.place || target.real.file) return;
-  tracker_->may_change(*target.place);
-  call.finish();
+  if (!target.real.file) finish_creation(call, target);
+}
+
+void PathCalls::finish_creation(StoppedCall& call, const Target& target) {
+  if (target.place) tracker_->may_change(*target.place);
+  if (target.place || locator_->takes_room(target.real.directory)) call.finish();
 }
 
 void PathCalls::link(StoppedCall& call) {
@@ -197,8 +258,8 @@ void PathCalls::may_take_name_of(const Target& target) {
 
 void PathCalls::may_leave(const Target& from, const Target& to) {
   if (!from.real.file || !to.real.directory) return;
-  if (!from.inode && !(from.is(S_IFDIR) && locator_->is_inside(from.real.file.link()))) return;
-  if (locator_->is_inside(to.real.directory.link())) return;
+  if (!from.inode && !(from.is(S_IFDIR) && locator_->is_inside(from.real.file))) return;
+  if (locator_->is_inside(to.real.directory)) return;
   // A directory of the checker's own may hold files of the state.
   if (!from.inode) return tracker_->lose_track();
   tracker_->lose_track_of(*from.inode);

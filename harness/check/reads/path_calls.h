@@ -12,8 +12,7 @@ namespace walcrash::check {
 // where another one's path leads.
 class PathCalls {
  public:
-  PathCalls(const Locator& locator, ReadTracker& tracker)
-      : locator_(&locator), tracker_(&tracker) {}
+  PathCalls(Locator& locator, ReadTracker& tracker) : locator_(&locator), tracker_(&tracker) {}
 
   void open(StoppedCall& call);
   void stat(StoppedCall& call);
@@ -25,12 +24,16 @@ class PathCalls {
   void change_permissions(StoppedCall& call);
   void change_attributes(StoppedCall& call);
 
+  void bind(StoppedCall& call);
   void create(StoppedCall& call);
   void link(StoppedCall& call);
   void remove(StoppedCall& call);
   void rename(StoppedCall& call);
 
  private:
+  // For a call that makes the missing name of `target`.
+  void finish_creation(StoppedCall& call, const Target& target);
+  void find_script(const StoppedCall& call, const std::string& program);
   void resize(StoppedCall& call, InodeId file, std::uint64_t size);
   void follow_message(StoppedCall& call, std::uint64_t address);
   void may_take_name_of(const Target& target);
@@ -39,7 +42,7 @@ class PathCalls {
   // Makes a call that takes the name of `victim`, if there is one.
   void finish_removal(StoppedCall& call, Target victim);
 
-  const Locator* locator_;
+  Locator* locator_;
   ReadTracker* tracker_;
   // Removed files, held so that their identities do not pass to new ones. Where one does, the new
   // file's reads are taken for the old one's, which is needless but safe.

@@ -13,8 +13,7 @@ void ReadTracker::look_up(const Place& place) {
 
 void ReadTracker::list(InodeId directory) {
   if (!is(directory, FileType::kDirectory)) return;
-  inodes_read_.insert(directory);
-  state_->list(directory);
+  if (inodes_read_.insert(directory).second) state_->list(directory);
 }
 
 void ReadTracker::read_permissions(InodeId inode) {

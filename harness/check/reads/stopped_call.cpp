@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "walcrash/tracer/machine.h"
 
 namespace walcrash::check {
@@ -11,7 +13,12 @@ void StoppedCall::answer(std::int64_t result) {
   answer_ = result;
 }
 
-void StoppedCall::seek_instead(std::uint64_t position, std::int64_t result) {
+void StoppedCall::seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
+                               std::int64_t result) {
+  if (descriptor.shared) {
+    const off_t sought = ::lseek(descriptor.file.fd.get(), static_cast<off_t>(position), SEEK_SET);
+    return answer(sought < 0 ? -errno : result);
+  }
   tracer::Registers entry(tracee().tid);
   entry.replace_call(SYS_lseek);
   entry.set_argument(1, position);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "walcrash/record/descriptors.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::check {
@@ -20,18 +21,22 @@ class StoppedCall {
 
   // Makes the call while no other trapped call can begin. It must not wait for another tracee.
   // Nothing if the tracee did not live to see the result.
-  std::optional<std::int64_t> finish() { return tracer_->finish(tracee()); }
+  std::optional<std::int64_t> finish() { return result_ = tracer_->finish(tracee()); }
   // The call is not made.
   void answer(std::int64_t result);
   // Moves the position of the call's descriptor instead, and answers with `result`.
-  void seek_instead(std::uint64_t position, std::int64_t result);
+  void seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
+                    std::int64_t result);
 
+  // What `finish` returned, if it was called.
+  std::optional<std::int64_t> result() const { return result_; }
   void release();
 
  private:
   tracer::Tracer* tracer_;
   tracer::Stop stop_;
   std::optional<std::int64_t> answer_;
+  std::optional<std::int64_t> result_;
 };
 
 }  // namespace walcrash::check

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "walcrash/base/error.h"
 
 namespace walcrash::check {
@@ -23,6 +25,11 @@ tracer::Filter checker_filter() {
 }
 
 void Watcher::follow(StoppedCall& call) {
+  dispatch(call);
+  if (call.result() == -ENOSPC || call.result() == -EDQUOT) workspace_->refuse_lack_of_room();
+}
+
+void Watcher::dispatch(StoppedCall& call) {
   switch (call.args().op()) {
     case Op::kOpen: return paths_.open(call);
     case Op::kStat: return paths_.stat(call);
@@ -34,7 +41,7 @@ void Watcher::follow(StoppedCall& call) {
     case Op::kTruncate: return paths_.truncate(call);
     case Op::kChmod: return paths_.change_permissions(call);
     case Op::kSetXattr: return paths_.change_attributes(call);
-    case Op::kBind:
+    case Op::kBind: return paths_.bind(call);
     case Op::kMkdir:
     case Op::kMknod:
     case Op::kSymlink: return paths_.create(call);
@@ -72,6 +79,20 @@ void Watcher::finish() {
       "something escaped the trace: a process that the checker did not start has used {} in the "
       "crash state, so what the answer depends on is unknown. Let the checker start its own server",
       *path);
+}
+
+bool Watcher::may_come_from_state(const std::string& word) const {
+  constexpr std::uint64_t kLargestScript = std::uint64_t{1} << 20U;
+  sim::View& state = state_->unnoted();
+  return state.trace().names.find(word) ||
+         std::ranges::any_of(tracker_.inodes_read(), [&](InodeId inode) {
+           if (state.trace().inodes[inode].type != trace::FileType::kFile) return false;
+           if (state.size(inode) > kLargestScript) return false;
+           std::string bytes(state.size(inode), '\0');
+           state.read(inode, 0, bytes);
+           std::erase(bytes, '\0');  // as shells do
+           return bytes.find(word) != std::string::npos;
+         });
 }
 
 }  // namespace walcrash::check

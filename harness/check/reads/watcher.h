@@ -13,10 +13,11 @@ tracer::Filter checker_filter();
 // Notes in `state` what the checker reads, and in the workspace what it may have changed.
 class Watcher {
  public:
-  Watcher(sim::View& state, Workspace& workspace, const LiveDirectory& live, OutsidePaths& outside)
-      : workspace_(&workspace),
-        tracker_(state, workspace.damage()),
-        locator_(workspace, live, outside, tracker_) {}
+  Watcher(sim::View& state, const Surroundings& around)
+      : state_(&state),
+        workspace_(around.workspace),
+        tracker_(state, workspace_->damage()),
+        locator_(state.trace(), around, tracker_) {}
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher() = default;
@@ -25,8 +26,16 @@ class Watcher {
   void follow(StoppedCall& call);
   // After the run. Throws Error if a process that is not traced has used the state.
   void finish();
+  void forget(const tracer::Tracee& gone) { locator_.forget(gone); }
+
+  // Whether the checker may have taken `word` from the state, or have looked for it there: it is a
+  // name in the trace, or in a small file that was read, such as a torn script.
+  bool may_come_from_state(const std::string& word) const;
 
  private:
+  void dispatch(StoppedCall& call);
+
+  sim::View* state_;
   Workspace* workspace_;
   ReadTracker tracker_;
   Locator locator_;

@@ -115,6 +115,25 @@ void DiskTree::place(const Place& place, InodeId inode, const trace::Inode& desc
   outdate(place.directory);
 }
 
+bool DiskTree::adopt(const Place& place, InodeId inode, FileType type) {
+  const Handle directory = open(place.directory);
+  struct stat status{};
+  if (::fstatat(directory->get(), place.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+    return false;
+  const Node* known = find(inode);
+  if (identify(status) != (known != nullptr ? std::optional(inode) : std::nullopt) ||
+      S_ISDIR(status.st_mode) != (type == FileType::kDirectory)) {
+    return false;
+  }
+  if (known == nullptr) {
+    add(inode, type, directory->get(), place.name);
+    nodes_.at(inode).size = static_cast<std::uint64_t>(status.st_size);
+    outdated_.erase(inode);
+  }
+  bind(place, inode);
+  return true;
+}
+
 void DiskTree::evict(const Place& place) {
   drop(place);
   evict(open(place.directory)->get(), place.name);
@@ -198,7 +217,10 @@ void DiskTree::settle(sim::View& state, InodeId inode) {
     node.size = size;
     node.stale.clear();
   }
-  write_attributes(handle->get(), name, state.permissions(inode));
+  const trace::Permissions permissions = state.permissions(inode);
+  write_metadata(handle->get(), name,
+                 {permissions, trace::attributes_of(state.trace().names, permissions.attributes),
+                  state.trace().inodes[inode].modified});
 }
 
 void DiskTree::drop(const Place& place) {

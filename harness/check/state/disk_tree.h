@@ -52,6 +52,9 @@ class DiskTree {
 
   // Gives `inode` a name that is free: by creating it, linking it, or fetching it from the attic.
   void place(const Place& place, InodeId inode, const trace::Inode& description);
+  // For a root that was filled by other means: takes the file that is there for `inode`, as it is.
+  // False if it cannot be that.
+  bool adopt(const Place& place, InodeId inode, trace::FileType type);
   // Frees a name, whatever it holds on disk. Known inodes are kept, in the attic if need be.
   void evict(const Place& place);
   // Their entries would count as links. The files in them stay in the attic.

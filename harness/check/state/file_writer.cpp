@@ -2,15 +2,18 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <vector>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/base/text.h"
 
 namespace walcrash::check {
 namespace {
@@ -18,6 +21,8 @@ namespace {
 using sim::kBlockSize;
 
 constexpr std::uint64_t kChunkSize = 64 * kBlockSize;
+constexpr std::time_t kUnknownTime = 1577836800;  // 2020-01-01
+constexpr std::int64_t kNanoseconds = 1'000'000'000;
 constexpr std::string_view kWhat = "a crash state";
 
 bool all_zeros(std::string_view bytes) {
@@ -109,6 +114,42 @@ void write_owner(int directory, const char* name, trace::Permissions permissions
   }
 }
 
+// Leaves the labels that the machine gives to every file. A new file may have inherited an access
+// list. All are removed first, or the order of their listing would show the file's history.
+// Returns whether the mode may have changed.
+bool write_attributes(int directory, const std::string& name, bool is_link,
+                      const trace::Attributes& attributes) {
+  const std::string path =
+      name.starts_with('/') ? name : fmt::format("/proc/self/fd/{}/{}", directory, name);
+  const ssize_t length = ::llistxattr(path.c_str(), nullptr, 0);
+  if (length <= 0 && attributes.empty()) return false;
+  if (!is_link) ::chmod(path.c_str(), S_IRWXU);
+  std::string old(static_cast<std::size_t>(std::max<ssize_t>(length, 0)), '\0');
+  ::llistxattr(path.c_str(), old.data(), old.size());
+  for (const std::string_view key : split(old, '\0')) {
+    if (key.empty() || (key.starts_with("security.") && key != "security.capability")) continue;
+    ::lremovexattr(path.c_str(), std::string(key).c_str());
+  }
+  // "user." comes first, since an access list may take away the right to set it.
+  for (auto next = attributes.rbegin(); next != attributes.rend(); ++next) {
+    const auto& [key, value] = *next;
+    if (::lsetxattr(path.c_str(), key.c_str(), value.data(), value.size(), 0) == 0) continue;
+    if (errno == EPERM && (key.starts_with("security.") || key.starts_with("trusted."))) continue;
+    fail(
+        "cannot set the extended attribute {} of {} in {}: {}; TMPDIR chooses where states are "
+        "written",
+        key, name, kWhat, errno_text(errno));
+  }
+  return true;
+}
+
+timespec time_of(std::int64_t modified) {
+  if (modified == 0) return {.tv_sec = kUnknownTime};
+  const std::int64_t fraction = ((modified % kNanoseconds) + kNanoseconds) % kNanoseconds;
+  return {.tv_sec = (modified / kNanoseconds) - (modified % kNanoseconds < 0 ? 1 : 0),
+          .tv_nsec = fraction};
+}
+
 }  // namespace
 
 void write_contents(int fd, sim::View& state, trace::InodeId file, const RangeSet& stale) {
@@ -125,7 +166,8 @@ void write_contents(int fd, sim::View& state, trace::InodeId file, const RangeSe
   for (const Interval part : blocks) writer.write(range_of(part).within({0, size}));
 }
 
-void write_attributes(int directory, const std::string& name, trace::Permissions permissions) {
+void write_metadata(int directory, const std::string& name, const Metadata& metadata) {
+  const trace::Permissions& permissions = metadata.permissions;
   const auto require = [&](int result) {
     if (result != 0) fail_errno("cannot set the attributes of {} in {}", name, kWhat);
   };
@@ -133,12 +175,13 @@ void write_attributes(int directory, const std::string& name, trace::Permissions
   require(::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW));
   const bool other_owner = status.st_uid != permissions.user || status.st_gid != permissions.group;
   if (other_owner) write_owner(directory, name.c_str(), permissions);
-  // A change of owner clears the set-user-ID bit.
-  if (!S_ISLNK(status.st_mode) &&
-      (other_owner || (status.st_mode & ALLPERMS) != permissions.mode)) {
+  // A change of owner clears the capabilities and the set-user-ID bit.
+  const bool is_link = S_ISLNK(status.st_mode);
+  const bool other_list = write_attributes(directory, name, is_link, metadata.attributes);
+  if (!is_link && (other_owner || other_list || (status.st_mode & ALLPERMS) != permissions.mode)) {
     require(::fchmodat(directory, name.c_str(), permissions.mode, 0));
   }
-  const std::array<timespec, 2> times{{{.tv_sec = kStateTime}, {.tv_sec = kStateTime}}};
+  const std::array times{time_of(metadata.modified), time_of(metadata.modified)};
   require(::utimensat(directory, name.c_str(), times.data(), AT_SYMLINK_NOFOLLOW));
 }
 

@@ -1,17 +1,32 @@
 #include "walcrash/check/state/state_directory.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/exact_copy.h"
+#include "walcrash/base/text.h"
 
 namespace walcrash::check {
 
 using trace::FileType;
 
+bool RealCopy::ignores(const std::string& path) const {
+  return std::ranges::any_of(ignored,
+                             [&](const std::string& glob) { return glob_matches(glob, path); });
+}
+
 StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
-                               InotifyGuard* guard)
+                               InotifyGuard* guard, const RealCopy* copy)
     : tree_(path, attic, guard) {
   sim::View& view = state.unnoted();
+  if (copy != nullptr) {
+    copy_exactly(copy->directory, path,
+                 [&](const std::string& below) { return copy->ignores(below); });
+    adopt(view, tree_.root(), *copy);
+    tree_.settle(view);
+    return;
+  }
   for (const sim::Child& child : view.list(tree_.root())) {
     fill(view, {tree_.root(), std::string(child.name)}, child.inode);
   }
@@ -87,6 +102,18 @@ std::set<Place> StateDirectory::undo(const Damage& damage) {
     for (const Interval part : bytes) tree_.outdate(inode, range_of(part));
   }
   return emptied;
+}
+
+void StateDirectory::adopt(sim::View& state, InodeId directory, const RealCopy& copy) {
+  for (const sim::Child& child : state.list(directory)) {
+    const Place place{directory, std::string(child.name)};
+    const FileType type = state.trace().inodes[child.inode].type;
+    if (copy.ignores(tree_.path(place))) {
+      fill(state, place, child.inode);
+    } else if (tree_.adopt(place, child.inode, type) && type == FileType::kDirectory) {
+      adopt(state, child.inode, copy);
+    }
+  }
 }
 
 void StateDirectory::fill(sim::View& state, const Place& place, InodeId inode) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "walcrash/check/state/damage.h"
 #include "walcrash/check/state/disk_tree.h"
@@ -11,12 +12,20 @@
 
 namespace walcrash::check {
 
+// The directory under test as a run left it, to stand in for the last state of that run.
+struct RealCopy {
+  std::string directory;
+  std::vector<std::string> ignored;  // globs: these paths are taken from the state all the same
+
+  bool ignores(const std::string& path) const;
+};
+
 class StateDirectory {
  public:
   // Writes `state` into `path`. Both directories must be empty and have absolute paths that do not
   // end in a link. Without an attic there is no patching.
   StateDirectory(sim::View& state, const std::string& path, const std::string& attic = {},
-                 InotifyGuard* guard = nullptr);
+                 InotifyGuard* guard = nullptr, const RealCopy* copy = nullptr);
 
   // Undoes `damage`, and turns the directory into `state`. False if that is not possible, and the
   // caller must start afresh.
@@ -28,6 +37,7 @@ class StateDirectory {
  private:
   // Returns the names that were emptied.
   std::set<Place> undo(const Damage& damage);
+  void adopt(sim::View& state, InodeId directory, const RealCopy& copy);
   void fill(sim::View& state, const Place& place, InodeId inode);
 
   DiskTree tree_;

@@ -1,10 +1,12 @@
 #include "walcrash/check/state/workspace.h"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <limits>
+#include <sstream>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
@@ -14,6 +16,7 @@ namespace walcrash::check {
 namespace {
 
 constexpr InodeId kHome{std::numeric_limits<std::uint32_t>::max()};  // for the guard
+constexpr std::uint64_t kLeastRoom = 65536;
 constexpr std::string_view kState = "state";
 constexpr std::string_view kMarks = "marks";
 
@@ -28,23 +31,15 @@ std::string make_directory(std::string path) {
   return path;
 }
 
-// Root's checker may drop to another user, who must be able to pass. Nobody else can, for they
-// cannot list the outer folder to learn the name of the inner one.
-void let_pass(const ScratchDir& folder) {
-  const mode_t mode = ::geteuid() == 0 ? 0711 : 0700;
-  if (::chmod(folder.path().c_str(), mode) != 0) fail_errno("cannot open up {}", folder.path());
-}
-
 }  // namespace
 
 struct Workspace::Site {
-  Site(sim::View& state, const std::string& parent, InotifyGuard& guard)
+  Site(sim::View& state, const std::string& parent, InotifyGuard& guard, const RealCopy* copy)
       : outer("check", parent),
         home("run", outer.path()),
         state_path(make_directory(home / kState)),
         marks_path(home / kMarks),
-        directory(state, state_path, make_directory(outer / "attic"), &guard) {
-    let_pass(outer);
+        directory(state, state_path, make_directory(outer / "attic"), &guard, copy) {
     guard.watch(open_file(home.path(), O_PATH).get(), kHome);
   }
 
@@ -53,11 +48,14 @@ struct Workspace::Site {
   std::string state_path;
   std::string marks_path;
   StateDirectory directory;
+  tracer::FileId parent_id = tracer::FileId::of(status_of(outer / ".."));
+  tracer::FileId outer_id = tracer::FileId::of(status_of(outer.path()));
   tracer::FileId home_id = tracer::FileId::of(status_of(home.path()));
   tracer::FileId marks_id;
 };
 
-Workspace::Workspace(std::string parent) : parent_(std::move(parent)) {}
+Workspace::Workspace(std::string parent, Guests& guests)
+    : parent_(std::move(parent)), guests_(&guests) {}
 
 Workspace::~Workspace() = default;
 
@@ -65,10 +63,21 @@ void Workspace::show(sim::View& state) {
   if (!patch(state)) {
     site_.reset();
     guard_.take();
-    site_ = std::make_unique<Site>(state, parent_, guard_);
+    site_ = std::make_unique<Site>(state, parent_, guard_, nullptr);
   }
+  prepare(state);
+}
+
+void Workspace::show(sim::View& state, const RealCopy& copy) {
+  site_.reset();
+  guard_.take();
+  site_ = std::make_unique<Site>(state, parent_, guard_, &copy);
+  prepare(state);
+}
+
+void Workspace::prepare(sim::View& state) {
   damage_ = {};
-  let_pass(site_->home);
+  admit_guests();
   write_marks(state.unnoted());
   guard_.take();
 }
@@ -81,6 +90,40 @@ bool Workspace::patch(sim::View& state) {
     // If the cause is not the last checker's doing, the fresh start reports it.
     return false;
   }
+}
+
+void Workspace::admit_guests() {
+  // The guests only grow, so the home admits all that the outer folder does.
+  admitted_ = guests_->admit_to(site_->outer.path());
+  guests_->admit_to(site_->home.path());
+}
+
+void Workspace::admit(const tracer::Tracee& tracee) {
+  if (::geteuid() != 0) return;
+  const std::string status = tracer::read_proc(tracee.proc("status"));
+  std::istringstream users(status.substr(std::min(status.find("\nUid:"), status.size())));
+  std::string label;
+  users >> label;
+  for (uid_t user = 0; users >> user;) {
+    if (user == 0 || admitted_.contains(user)) continue;
+    guests_->add(user);
+    admit_guests();
+  }
+}
+
+void Workspace::require_room() const {
+  struct statvfs room{};
+  if (::statvfs(site_->outer.path().c_str(), &room) == 0 && room.f_blocks > 0 &&
+      (::geteuid() == 0 ? room.f_bfree : room.f_bavail) * room.f_frsize < kLeastRoom) {
+    refuse_lack_of_room();
+  }
+}
+
+void Workspace::refuse_lack_of_room() const {
+  fail(
+      "the checker has run out of room in {}, so its answer says nothing of the crash state. Make "
+      "room there, set TMPDIR to a larger filesystem, or lower --jobs",
+      parent_);
 }
 
 // What the last checker left beside the state would show the next one an earlier state.
@@ -96,7 +139,8 @@ void Workspace::write_marks(sim::View& state) {
   for (const std::string& mark : state.marks()) text.append(mark).push_back('\n');
   const Fd file = open_file(site_->marks_path, O_WRONLY | O_CREAT | O_EXCL);
   write_all(file.get(), text, site_->marks_path);
-  write_attributes(AT_FDCWD, site_->marks_path, {.user = ::geteuid(), .group = ::getegid()});
+  write_metadata(AT_FDCWD, site_->marks_path,
+                 {.permissions = {.user = ::geteuid(), .group = ::getegid()}});
   site_->marks_id = tracer::FileId::of(status_of(site_->marks_path));
 }
 
@@ -116,8 +160,21 @@ std::optional<InodeId> Workspace::identify(const struct stat& status) const {
   return site_->directory.tree().identify(status);
 }
 
-bool Workspace::is_home(const struct stat& status) const {
-  return tracer::FileId::of(status) == site_->home_id;
+std::optional<InodeId> Workspace::untouched_at(const Place& place) const {
+  return damage_.entries.contains(place) ? std::nullopt : site_->directory.tree().at(place);
+}
+
+bool Workspace::is_scratch_folder(const struct stat& status) const {
+  const auto id = tracer::FileId::of(status);
+  return id == site_->home_id || id == site_->outer_id;
+}
+
+bool Workspace::lies_directly_in(const struct stat& folder) const {
+  return tracer::FileId::of(folder) == site_->parent_id;
+}
+
+bool Workspace::shares_filesystem(const struct stat& status) const {
+  return status.st_dev == site_->home_id.device;
 }
 
 bool Workspace::is_marks(const struct stat& status) const {

@@ -10,6 +10,7 @@
 
 #include "walcrash/base/scratch.h"
 #include "walcrash/check/reads/read_tracker.h"
+#include "walcrash/check/state/guests.h"
 #include "walcrash/check/state/state_directory.h"
 
 namespace walcrash::check {
@@ -17,7 +18,7 @@ namespace walcrash::check {
 class Workspace {
  public:
   // `parent` is as for a ScratchDir.
-  explicit Workspace(std::string parent = {});
+  Workspace(std::string parent, Guests& guests);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
@@ -25,6 +26,8 @@ class Workspace {
   // Undoes `damage()`, and puts `state` on disk without noting a read. The paths may change.
   // The rest requires that this has succeeded.
   void show(sim::View& state);
+  // The same, but with the files of `copy`, which must be those of `state`.
+  void show(sim::View& state, const RealCopy& copy);
   // For the caller to fill while a checker runs.
   Damage& damage() { return damage_; }
 
@@ -34,8 +37,19 @@ class Workspace {
   const std::string& marks_path() const;
   // Which inode of the state a real file is, wherever it has been moved since.
   std::optional<InodeId> identify(const struct stat& status) const;
-  bool is_home(const struct stat& status) const;
+  // What the state has there, unless the checker may have changed that name.
+  std::optional<InodeId> untouched_at(const Place& place) const;
+  // Whether it is the home, or the private folder around it.
+  bool is_scratch_folder(const struct stat& status) const;
+  bool lies_directly_in(const struct stat& folder) const;
+  bool shares_filesystem(const struct stat& status) const;
   bool is_marks(const struct stat& status) const;
+
+  // Lets a process of the checker pass through the scratch folders, whichever user it has become.
+  void admit(const tracer::Tracee& tracee);
+  // Throws Error if there is next to no room left on its filesystem.
+  void require_room() const;
+  [[noreturn]] void refuse_lack_of_room() const;
 
   // The path of a file that has been read or changed since `show`, though the tracker did not see
   // that.
@@ -45,10 +59,14 @@ class Workspace {
   struct Site;
 
   bool patch(sim::View& state);
+  void prepare(sim::View& state);
+  void admit_guests();
   bool clear_home() const;
   void write_marks(sim::View& state);
 
   std::string parent_;
+  Guests* guests_;
+  std::set<uid_t> admitted_;
   InotifyGuard guard_;
   std::unique_ptr<Site> site_;
   Damage damage_;

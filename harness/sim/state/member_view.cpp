@@ -71,28 +71,9 @@ trace::Permissions MemberView::permissions(InodeId inode) {
 }
 
 std::uint32_t MemberView::link_count(InodeId inode) {
-  const auto is_directory = [&](InodeId id) {
-    return trace().inodes[id].type == FileType::kDirectory;
-  };
-  if (!is_directory(inode)) {
-    std::vector<InodeId> below;
-    return count_names(inode, below);
-  }
-  // Only entries that are ever a directory's bear on the count.
-  for (const trace::NameId name : changes(inode).entries) {
-    const CellId cell = effects_->inodes[inode].entries.at(name);
-    const auto names_directory = [&](std::uint64_t value) {
-      return value != 0 && is_directory(id_at<InodeId>(value));
-    };
-    const auto history = effects_->history(cell, effects_->boundaries.back());
-    if (names_directory(effects_->cells[cell].start) ||
-        std::ranges::any_of(
-            history, [&](EffectId id) { return names_directory(effects_->effects[id].value); })) {
-      note({Probe::Kind::kEntry, inode, index_of(name)});
-    }
-  }
-  return 2 + static_cast<std::uint32_t>(
-                 std::ranges::count_if(unnoted().list(inode), is_directory, &Child::inode));
+  if (trace().inodes[inode].type == FileType::kDirectory) return 1;
+  std::vector<InodeId> below;
+  return count_names(inode, below);
 }
 
 std::span<const std::string> MemberView::marks() {

@@ -1,27 +1,31 @@
-#include "walcrash/check/reads/live_directory.h"
+#include "walcrash/check/outside/live_directory.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
+
+#include <boost/filesystem/path.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
 
 namespace walcrash::check {
 
-LiveDirectory::LiveDirectory(std::string path, const std::vector<std::string>& annexes)
+LiveDirectory::LiveDirectory(std::string path, const std::vector<std::string>& changed_outside)
     : path_(std::move(path)), handle_(tracer::Handle::open(AT_FDCWD, path_, true)) {
   if (handle_) id_ = handle_.id();
-  for (const std::string& annex : annexes) {
-    if (auto handle = tracer::Handle::open(AT_FDCWD, annex, true))
-      annexes_.push_back(std::move(handle));
+  struct stat status{};
+  for (boost::filesystem::path above = path_; !above.empty(); above = above.parent_path()) {
+    if (::stat(above.c_str(), &status) == 0) above_.insert(tracer::FileId::of(status));
   }
-}
-
-bool LiveDirectory::is_annex(const struct stat& status) const {
-  return std::ranges::count(annexes_, tracer::FileId::of(status), &tracer::Handle::id) > 0;
+  for (const boost::filesystem::path changed : changed_outside) {
+    // If it has been removed since, its directory stands for it.
+    if (::stat(changed.c_str(), &status) == 0 ||
+        ::stat(changed.parent_path().c_str(), &status) == 0) {
+      changed_.insert(tracer::FileId::of(status));
+    }
+  }
 }
 
 bool LiveDirectory::would_hold(const std::string& path) const {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,19 @@ namespace walcrash::check {
 class LiveDirectory {
  public:
   // `path` may be empty, or lead nowhere, as when a trace is checked on another machine.
-  // `annexes` are where its symlinks lead to other things that the workload changed.
-  LiveDirectory(std::string path, const std::vector<std::string>& annexes);
+  // `changed_outside` is the recording's.
+  LiveDirectory(std::string path, const std::vector<std::string>& changed_outside);
 
   const std::string& path() const { return path_; }
   bool is(const struct stat& status) const { return tracer::FileId::of(status) == id_; }
-  bool is_annex(const struct stat& status) const;
+  // Whether it is the directory of that status, or lies anywhere under it.
+  bool lies_in(const struct stat& status) const {
+    return above_.contains(tracer::FileId::of(status));
+  }
+  // Whether that is a file outside to which a symlink leads, and which changed during the run.
+  bool changed_beside(const struct stat& status) const {
+    return changed_.contains(tracer::FileId::of(status));
+  }
   // Whether a path that a checker uses would lead into it, were it there.
   bool would_hold(const std::string& path) const;
 
@@ -32,7 +40,8 @@ class LiveDirectory {
   std::string path_;
   tracer::Handle handle_;  // keeps the id from being given to another file
   std::optional<tracer::FileId> id_;
-  std::vector<tracer::Handle> annexes_;
+  std::set<tracer::FileId> above_;
+  std::set<tracer::FileId> changed_;
 };
 
 }  // namespace walcrash::check
