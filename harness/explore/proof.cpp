@@ -102,7 +102,9 @@ class Proof {
       if (finished) result_.scope.covered = lowest_covered();
     }
     if (findings_.closed()) return;
-    if (finished && options_->cover == Rung::kAll && !options_->sector) try_fine_tears();
+    const bool gave_up = first.search.coverage().end == End::kTooLarge;
+    if (finished && !gave_up && options_->cover == Rung::kAll && !options_->sector)
+      try_fine_tears();
     if (result_.scope.covered > Rung::kNone && must_be_able_to_fail()) require_meaning();
   }
 
@@ -113,7 +115,8 @@ class Proof {
   }
 
   void require_meaning() {
-    if (session_->checks.observe && session_->catalog->faults.empty()) {
+    if (session_->checks.observe && !session_->checks.allow_rollback &&
+        session_->catalog->faults.empty()) {
       search::require_change_at_a_mark(*session_->expectations, session_->checks.names.size(),
                                        options_->deadline);
     }

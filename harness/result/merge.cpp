@@ -130,17 +130,18 @@ Result merge(std::span<const Result> shards, bool keep_going) {
   }
   whole.scope.limits = merge_sentences(shards, &Scope::limits);
 
-  const auto dealt_alike = [&](const Result& shard) {
+  const auto assigned_alike = [&](const Result& shard) {
     return shard.share->deals == shards[0].share->deals;
   };
   const auto is_accepted = [](const Finding& finding) { return finding.accepted.has_value(); };
   if (std::ranges::all_of(whole.violations, is_accepted) &&
-      !std::ranges::all_of(shards, dealt_alike)) {
+      !std::ranges::all_of(shards, assigned_alike)) {
+    // Only the classes of `all` are assigned by what the checker reads.
+    whole.scope.covered = std::min(whole.scope.covered, Rung::kEdges);
     whole.scope.limits.push_back({Limit::Kind::kSearch,
-                                  "The shards did not deal out the same classes, so states may lie "
-                                  "between them. One ran out "
-                                  "of time, or the checker does not always read in the same order: "
-                                  "then check in one piece."});
+                                  "The shards did not assign the same classes, so states may lie "
+                                  "between them. One ran out of time, or the checker does not "
+                                  "always read in the same order: then check in one piece."});
   }
   release_proof(whole);
   return whole;

@@ -50,9 +50,10 @@ TEST_CASE("shards that may leave a gap are no proof") {
     shards[1].scope.limits.push_back({Limit::Kind::kSearch, "The time ran out."});
     reason = "Shard 2: The time ran out.";
   }
-  SECTION("one dealt out other classes") {
+  SECTION("one assigned other classes") {
     shards[2].share->deals[0] = 13;
-    reason = "did not deal out the same classes";
+    reason = "did not assign the same classes";
+    CHECK(merge(shards, false).scope.covered == Rung::kEdges);
   }
   const Result whole = merge(shards, false);
   CHECK(whole.verdict == Verdict::kBounded);
@@ -60,6 +61,15 @@ TEST_CASE("shards that may leave a gap are no proof") {
 
   add_finding(shards[0], "a", 1, "known");
   CHECK(verdict_past_accepted(merge(shards, false)) == Verdict::kBounded);
+}
+
+TEST_CASE("shards have covered the lowest rung that all of them finished") {
+  std::vector<Result> shards = finished();
+  for (Result& shard : shards) shard.scope.cover = shard.scope.covered = Rung::kEdges;
+  CHECK(merge(shards, false).verdict == Verdict::kCovered);
+  shards[1].scope.covered = Rung::kPlug;
+  CHECK(merge(shards, false).verdict == Verdict::kBounded);
+  CHECK(merge(shards, false).scope.covered == Rung::kPlug);
 }
 
 TEST_CASE("merged findings end where one run would have stopped") {
