@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "walcrash/search/answers.h"
-#include "walcrash/search/judge.h"
+#include "walcrash/search/judge/judge.h"
 #include "walcrash/search/worker_states.h"
 
 namespace walcrash::search {

@@ -9,7 +9,7 @@ namespace walcrash::sim {
 
 struct StateKey {
   EffectsPtr effects;
-  std::uint32_t issued = 0;
+  std::uint32_t events = 0;
   std::vector<EffectId> lost;  // sorted
 };
 
@@ -52,23 +52,26 @@ void add_places(const Effects& all, std::vector<EffectId> ids, Range stretch,
 
 std::shared_ptr<const StateKey> MemberView::key() {
   return std::make_shared<StateKey>(StateKey{state_class_->shared_effects(),
-                                             state_class_->point().issued,
+                                             state_class_->point().events,
                                              state_class_->lost_in_member()});
 }
 
 std::optional<std::vector<Difference>> MemberView::differences(const StateKey& other) {
   if (&other.effects->trace() != &trace()) return std::nullopt;
-  const std::uint32_t issued = state_class_->point().issued;
+  const auto events = std::minmax(other.events, state_class_->point().events);
+  const auto between = [&](const Effects& all) {
+    return Range{all.boundaries[events.first].issued, all.boundaries[events.second].issued};
+  };
+  std::vector<EffectId> lost = state_class_->lost_in_member();
   std::vector<Difference> found;
   if (other.effects.get() == effects_) {
     std::vector<EffectId> disputed;
-    std::ranges::set_symmetric_difference(other.lost, state_class_->lost_in_member(),
-                                          std::back_inserter(disputed));
-    add_places(*effects_, std::move(disputed),
-               {std::min(issued, other.issued), std::max(issued, other.issued)}, found);
+    std::ranges::set_symmetric_difference(other.lost, lost, std::back_inserter(disputed));
+    add_places(*effects_, std::move(disputed), between(*effects_), found);
   } else {
-    add_places(*other.effects, {}, {0, other.issued}, found);
-    add_places(*effects_, {}, {0, issued}, found);
+    // The way leads through the state that has lost nothing, which is the same under all rules.
+    add_places(*other.effects, other.lost, between(*other.effects), found);
+    add_places(*effects_, std::move(lost), between(*effects_), found);
   }
   return found;
 }

@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "walcrash/search/answers.h"
+#include "walcrash/search/judge/writers.h"
 #include "walcrash/search/worker_states.h"
-#include "walcrash/search/writers.h"
 
 namespace walcrash::search {
 

@@ -1,4 +1,4 @@
-#include "walcrash/search/judge.h"
+#include "walcrash/search/judge/judge.h"
 
 #include <algorithm>
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <optional>
 
-#include "walcrash/search/disturbance.h"
-#include "walcrash/search/expectations.h"
+#include "walcrash/search/judge/disturbance.h"
+#include "walcrash/search/judge/expectations.h"
 
 namespace walcrash::search {
 

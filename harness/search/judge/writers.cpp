@@ -1,4 +1,4 @@
-#include "walcrash/search/writers.h"
+#include "walcrash/search/judge/writers.h"
 
 #include <algorithm>
 #include <map>

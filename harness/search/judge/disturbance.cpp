@@ -1,4 +1,4 @@
-#include "walcrash/search/disturbance.h"
+#include "walcrash/search/judge/disturbance.h"
 
 #include <algorithm>
 #include <set>

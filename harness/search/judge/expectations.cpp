@@ -1,4 +1,4 @@
-#include "walcrash/search/expectations.h"
+#include "walcrash/search/judge/expectations.h"
 
 #include <algorithm>
 
