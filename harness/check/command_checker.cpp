@@ -43,7 +43,8 @@ void require_programs(const Check& check, const std::vector<std::string>& suspec
   for (const std::string& name : suspects) {
     if (watcher.may_come_from_state(name)) continue;
     fail(
-        "the checker `{}` needs the program {}, which was not found and is no part of the crash "
+        "the checker `{}` needs the program {}, which was not found or cannot be executed, and is "
+        "no part of the crash "
         "state. Install it or correct its path; if it is optional, ask for it with `command -v`",
         check.name, name);
   }

@@ -98,7 +98,7 @@ constexpr std::array kSettings{
     Setting{Group::kChecker, "--each", "each", "FILE", kOnce,
             "One check for each line of FILE, given as $WALCRASH_ITEM", take_items},
     Setting{Group::kChecker, "--check-timeout", "check_timeout", "SECONDS", kOnce,
-            "A checker that runs longer is an error (default: 60)",
+            "A checker that runs longer has hung (default: 60)",
             [](Settings& s, Value v) { s.commands.timeout_seconds = seconds(v); }},
     Setting{Group::kModels, "--model", "models", "MODEL", kRepeatable,
             "A model's name, a model file, or 'all' (default: linux)",

@@ -115,6 +115,15 @@ TEST_CASE("a checker must answer alike on the last state and on a copy of the re
   CHECK(run.sandbox().read("d/s/f") == "y\n");
 }
 
+TEST_CASE("without root, the copy takes from the state what cannot be read") {
+  CHECK(as_ordinary_user([] {
+          const Recorded run("mkdir s; echo x | tee f s/f", "echo y > f; chmod 200 f");
+          check::Commands commands = observing("stat -c %a f s; chmod 600 f; cat f s/f");
+          commands.live_directory = run.sandbox().path("d");
+          check::compare_with_live_directory(commands, *run.last_state(), {});
+        }) == "");
+}
+
 TEST_CASE("a checker is stopped before it reaches into the live directory") {
   const Recorded run("echo x > f; ln -s \"$PWD/f\" absolute; ln -s d ../door", "echo y > f");
   const std::string parent = run.sandbox().path();

@@ -134,12 +134,17 @@ TEST_CASE("runs with scratch files of their own, or a common log, stay side by s
 }
 
 TEST_CASE("a program that is missing outside the state is an error") {
-  const Recorded run("printf '#!/no/such-shell\\n' > ../script; chmod +x ../script", ": > f");
+  const Recorded run(
+      "printf '#!/no/such-shell\\n' > ../script; chmod +x ../script; "
+      "echo true > ../script.plain; sed s/libc.so.6/libX.so.6/ /bin/true > ../script.unloadable; "
+      "chmod +x ../script.unloadable",
+      ": > f");
   const std::string script = run.sandbox().path("script");
   for (const std::string& checker : std::vector<std::string>{
            "no-such-verifier f", "no-such-verifier f | grep -q ok", "! no-such-verifier f",
            "no-such-verifier f 2> /dev/null || exit 1", "bash -c 'no-such-verifier f; exit 1'",
-           "env no-such-verifier", "/no/such-verifier f", "sh /no/such-script", script}) {
+           "env no-such-verifier", "/no/such-verifier f", "sh /no/such-script", script,
+           script + ".plain", script + ".unloadable 2> /dev/null"}) {
     INFO(checker);
     CHECK_THROWS_WITH(run.ask(checking(checker)), Has("needs the program"));
   }

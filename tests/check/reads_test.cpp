@@ -182,7 +182,7 @@ TEST_CASE("a directory's link count is fixed, so new folders in it make no class
 }
 
 TEST_CASE("every way to read extended attributes finds their loss") {
-  const Change set("echo x > f", "probe setxattr f", "sync f");
+  const Change set("echo x > f", "probe setxattr f > /dev/null", "sync f");
   CHECK(set.misjudged({"probe getxattr f", "probe dump f", "cp -a f g; probe getxattr g"}) == "");
 }
 

@@ -21,7 +21,7 @@ constexpr std::size_t kComplaintBytes = 16384;
 bool complains(std::string_view text, const std::string& name) {
   return std::ranges::any_of(lines_of(text), [&](std::string_view line) {
     const auto has = [&](const std::string& part) { return line.find(part) != line.npos; };
-    return (has("not found") || has("No such file")) &&
+    return (has("not found") || has("No such file") || has("Permission denied")) &&
            (has(" " + name + ":") || has("/" + name + ":") || has(name + "'") || has(name + "’") ||
             has(name + "\""));
   });
@@ -67,6 +67,13 @@ std::vector<std::string> MissingPrograms::suspects(const search::Answer& answer,
                         (not_found && complaints_.find(name + ":") != std::string::npos) ||
                         (!answer.ok && complains(complaints_, name));
     if (blamed && (absent || !find_program(name, settings_))) names.push_back(name);
+  }
+  constexpr std::string_view kLoader = "error while loading shared libraries: ";
+  for (std::string_view line : lines_of(answer.ok ? answer.output : complaints_)) {
+    const std::size_t at = line.find(kLoader);
+    if (at == std::string_view::npos || !line.ends_with("No such file or directory")) continue;
+    line.remove_prefix(at + kLoader.size());
+    names.emplace_back(line.substr(0, line.find(':')));
   }
   return names;
 }

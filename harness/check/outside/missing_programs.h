@@ -21,15 +21,15 @@ class MissingPrograms {
 
   // For each path that the checker asks about. That is how shells search PATH.
   void note_lookup(const std::string& looked_up);
-  // A program or a script was to be run from this path, outside the state, and is not there.
+  // A program or a script was to be run from this path, outside the state, and is not
+  // there, or cannot be executed.
   void note_absent(const std::string& program);
   void note_started(const std::string& program);
 
-  bool wants_complaints() const { return !sought_.empty(); }
   // What any process writes to its standard error, wherever that leads.
   void note_complaint(std::string_view text);
 
-  // The names of the programs whose absence may have decided `answer`.
+  // The names of the programs and libraries whose absence may have decided `answer`.
   std::vector<std::string> suspects(const search::Answer& answer, int wait_status) const;
 
  private:

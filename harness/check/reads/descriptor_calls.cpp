@@ -60,9 +60,8 @@ void DescriptorCalls::read(StoppedCall& call) {
 }
 
 void DescriptorCalls::write(StoppedCall& call) {
-  MissingPrograms& programs = *locator_->around().programs;
-  if (call.args().integer(Arg::kFd) == STDERR_FILENO && programs.wants_complaints()) {
-    programs.note_complaint(text_of(call));
+  if (call.args().integer(Arg::kFd) == STDERR_FILENO) {
+    locator_->around().programs->note_complaint(text_of(call));
   }
   const Opened file = opened_to_change(call);
   if (!file.is_state_file() && !locator_->takes_room(file.descriptor.file)) return;

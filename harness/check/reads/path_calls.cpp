@@ -109,6 +109,7 @@ void PathCalls::execute(StoppedCall& call) {
   const auto query = tracer::first_operand(call.tracee(), call.args());
   if (!query) return;
   Target program = locator_->find(call, query);
+  const bool executable = (program.real.file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
   bool from_state = program.through_state;
   for (int depth = 0; depth <= kMostInterpreters && program.is(S_IFREG); ++depth) {
     if (program.inode) {
@@ -121,7 +122,7 @@ void PathCalls::execute(StoppedCall& call) {
     from_state |= program.through_state;
   }
   MissingPrograms& programs = *locator_->around().programs;
-  if (program.real.file) {
+  if (program.real.file && executable) {
     programs.note_started(query->path);
     find_script(call, query->path);
   } else if (!from_state) {

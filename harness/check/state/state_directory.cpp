@@ -1,5 +1,8 @@
 #include "walcrash/check/state/state_directory.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -11,9 +14,14 @@ namespace walcrash::check {
 
 using trace::FileType;
 
-bool RealCopy::ignores(const std::string& path) const {
-  return std::ranges::any_of(ignored,
-                             [&](const std::string& glob) { return glob_matches(glob, path); });
+bool RealCopy::leaves_out(const std::string& path) const {
+  if (std::ranges::any_of(ignored,
+                          [&](const std::string& glob) { return glob_matches(glob, path); }))
+    return true;
+  const std::string real = directory + "/" + path;
+  struct stat status{};
+  if (::lstat(real.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return false;
+  return ::access(real.c_str(), S_ISDIR(status.st_mode) ? R_OK | X_OK : R_OK) != 0;
 }
 
 StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
@@ -22,7 +30,7 @@ StateDirectory::StateDirectory(sim::View& state, const std::string& path, const 
   sim::View& view = state.unnoted();
   if (copy != nullptr) {
     copy_exactly(copy->directory, path,
-                 [&](const std::string& below) { return copy->ignores(below); });
+                 [&](const std::string& below) { return copy->leaves_out(below); });
     adopt(view, tree_.root(), *copy);
     tree_.settle(view);
     return;
@@ -108,7 +116,7 @@ void StateDirectory::adopt(sim::View& state, InodeId directory, const RealCopy& 
   for (const sim::Child& child : state.list(directory)) {
     const Place place{directory, std::string(child.name)};
     const FileType type = state.trace().inodes[child.inode].type;
-    if (copy.ignores(tree_.path(place))) {
+    if (copy.leaves_out(tree_.path(place))) {
       fill(state, place, child.inode);
     } else if (tree_.adopt(place, child.inode, type) && type == FileType::kDirectory) {
       adopt(state, child.inode, copy);

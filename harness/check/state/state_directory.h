@@ -15,9 +15,10 @@ namespace walcrash::check {
 // The directory under test as a run left it, to stand in for the last state of that run.
 struct RealCopy {
   std::string directory;
-  std::vector<std::string> ignored;  // globs: these paths are taken from the state all the same
+  std::vector<std::string> ignored;  // globs
 
-  bool ignores(const std::string& path) const;
+  // Ignored paths, and those that we may not read, are taken from the state all the same.
+  bool leaves_out(const std::string& path) const;
 };
 
 class StateDirectory {
