@@ -56,12 +56,26 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ./walcrash_*.deb postgresql
       # A shard never exits with 0. The merge gives the verdict, and fails if a report is missing.
       - run: >
-          walcrash postgres --model all --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+          walcrash postgres --shard ${{ matrix.shard }}/${{ strategy.job-total }}
           --json shard-${{ matrix.shard }}.json || true
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
           path: shard-*.json
+
+  history:
+    runs-on: ubuntu-latest
+    timeout-minutes: 330
+    container:
+      image: debian:12
+      options: --init --cap-add SYS_PTRACE
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev test -R '^postgres'
+      - run: apt-get install -y --no-install-recommends bzip2 ca-certificates
+      - uses: mamba-org/setup-micromamba@v2
+      # Every pair of releases, and the verdicts that the ordinary tests leave out.
+      - run: micromamba --version && build/dev/bin/test_postgres '[.full]'
 
   merge:
     needs: postgres

@@ -9,6 +9,7 @@
 #include "walcrash/base/stop.h"
 #include "walcrash/cli/terminal.h"
 #include "walcrash/cli/verbs.h"
+#include "walcrash/postgres/driver/driver.h"
 
 namespace walcrash::cli {
 namespace {
@@ -56,6 +57,7 @@ int die_by(int signal) {
 
 int main(int argc, char** argv) {
   using namespace walcrash;
+  if (argc == 2 && argv[1] == postgres::kDriverArgument) postgres::drive();
   cli::fill_standard_descriptors();
   cli::survive_failed_writes();
   catch_interrupts();

@@ -6,6 +6,15 @@
 namespace walcrash::cli {
 
 void add_postgres_options(Verb& verb, postgres::Request& request) {
+  verb.parsed_option(
+      "--sql", "FILE",
+      "A psql script to crash PostgreSQL in (then: --cover edges --model mainstream)",
+      [&request](const std::string& path) { request.sql = postgres::read_sql(path); });
+  verb.parsed_option(
+      "--setup", "FILE", "A psql script to run before --sql, unrecorded",
+      [&request](const std::string& path) { request.setup = postgres::read_sql(path); });
+  verb.flag("--standby", "Run --sql on a primary, and crash its synchronous standby",
+            request.standby);
   repeatable(verb.parsed_option("--set", "GUC=VALUE", "A setting for PostgreSQL's server",
                                 [&request](const std::string& assignment) {
                                   request.configuration += postgres::configuration_line(assignment);

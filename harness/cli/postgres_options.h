@@ -6,8 +6,8 @@
 
 namespace walcrash::cli {
 
-// Adds --set, --user and the options for models, faults and the search. The scenarios' names are
-// left to the caller.
+// Adds --sql, --setup, --standby, --set, --user and the options for models, faults and the search.
+// The scenarios' names are left to the caller.
 void add_postgres_options(Verb& verb, postgres::Request& request);
 
 }  // namespace walcrash::cli

@@ -1,5 +1,6 @@
 #include "walcrash/postgres/cluster.h"
 
+#include <fcntl.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <fstream>
-#include <iterator>
-#include <set>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
@@ -20,10 +18,38 @@ namespace {
 
 constexpr double kInitdbSeconds = 600;
 
-constexpr std::array<std::string_view, 10> kReserved{
-    "listen_addresses",  "port",           "unix_socket_directories", "data_directory",
-    "config_file",       "hba_file",       "external_pid_file",       "dynamic_shared_memory_type",
-    "logging_collector", "log_destination"};
+// Globs of the settings that name a place outside the cluster, a way into it, or a command.
+constexpr std::array kReserved{
+    "include",           "include_*",         "listen_addresses", "port",
+    "unix_socket_*",     "data_directory",    "config_file",      "hba_file",
+    "ident_file",        "external_pid_file", "*_temp_directory", "dynamic_shared_memory_type",
+    "logging_collector", "log_destination",   "primary_*",        "promote_trigger_file",
+    "*_command",         "archive_library",   "basic_archive.*",  "synchronous_standby_names"};
+
+// An archive_command that keeps nothing.
+constexpr std::array<std::string_view, 10> kIdleCommands{
+    "",       ":",         "true",       "false",         "exit 0",
+    "exit 1", "/bin/true", "/bin/false", "/usr/bin/true", "/usr/bin/false"};
+
+// libpq and psql take dozens of variables, and each release adds more. Those that start with PG_
+// are the regression tests'.
+std::string client_variables() {
+  std::string names;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name = split(*entry, '=').front();
+    const bool plain =
+        std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+    if (plain && ((name.starts_with("PG") && !name.starts_with("PG_")) ||
+                  name.starts_with("PSQL") || name == "PG_COLOR")) {
+      names += fmt::format(" {}", name);
+    }
+  }
+  return names;
+}
+
+void make_folder(const std::string& path) {
+  if (::mkdir(path.c_str(), S_IRWXU) != 0) fail_errno("cannot make {}", path);
+}
 
 // The server takes a name in any case, and on its command line with dashes.
 std::string normal_name(std::string_view name) {
@@ -45,24 +71,42 @@ std::string configuration_line(std::string_view assignment) {
       assignment.find('\n') != std::string_view::npos) {
     fail("'{}' is not GUC=VALUE, as in wal_sync_method=fsync", assignment);
   }
-  if (std::ranges::count(kReserved, name) > 0) {
-    fail("{} cannot be set: it keeps the scratch cluster private and its log readable", name);
-  }
   std::string_view value = trim(assignment.substr(equals + 1));
   if (value.size() >= 2 && value.starts_with('\'') && value.ends_with('\'')) {
     value = value.substr(1, value.size() - 2);
   }
-  std::string line = name + " = '";
-  for (const char c : value) line.append(c == '\'' || c == '\\' ? 2 : 1, c);
-  return line + "'\n";
+  if (name == "archive_command") {
+    if (std::ranges::count(kIdleCommands, value) == 0) {
+      fail(
+          "archive_command cannot be set to more than `true` or `false`: every crash state would "
+          "run it");
+    }
+  } else if (std::ranges::any_of(kReserved,
+                                 [&](const char* glob) { return glob_matches(glob, name); })) {
+    fail(
+        "{} cannot be set: walcrash keeps its scratch cluster private, apart from any other, and "
+        "its log readable",
+        name);
+  }
+  return fmt::format("{} = {}\n", name, quoted_setting(value));
 }
 
-Cluster::Cluster(const std::string& bin, std::string_view configuration)
-    : environment_{"WALCRASH_BUILD=" + bin, "WALCRASH_PG=" + home_.path()} {
+std::string quoted_setting(std::string_view value) {
+  std::string text = "'";
+  for (const char c : value) text.append(c == '\'' || c == '\\' ? 2 : 1, c);
+  return text + "'";
+}
+
+Cluster::Cluster(const std::string& bin)
+    : program_(::open("/proc/self/exe", O_PATH)),
+      environment_{"WALCRASH_BUILD=" + bin, "WALCRASH_PG=" + home_.path(),
+                   "WALCRASH_PG_UNSET=" + client_variables(),
+                   fmt::format("WALCRASH_PG_DRIVER=/proc/self/fd/{}", program_.get())} {
+  if (!program_) fail_errno("cannot open /proc/self/exe");
   for (const EmbeddedFile& file : postgres_scripts()) write_file(home_ / file.name, file.text);
-  write_file(home_ / "settings.conf", configuration);
   const std::string cluster = home_ / "cluster";
-  if (::mkdir(cluster.c_str(), S_IRWXU) != 0) fail_errno("cannot make {}", cluster);
+  make_folder(cluster);
+  make_folder(home_ / "pids");
   scenario::Shell("making the scratch cluster", command("cluster.sh"), cluster, environment_)
       .finish(Deadline::after(kInitdbSeconds));
 }
@@ -71,15 +115,19 @@ std::string Cluster::command(std::string_view script) {
   return fmt::format(R"(exec sh "$WALCRASH_PG"/{})", script);
 }
 
+std::string Cluster::new_folder() {
+  std::string folder = home_ / fmt::format("scenario-{}", ++folders_);
+  make_folder(folder);
+  return folder;
+}
+
 Cluster::Home::~Home() {
-  std::ifstream file(*this / "pids");
-  const std::set<pid_t> servers(std::istream_iterator<pid_t>(file), {});
   shmid_ds segment{};
   const int last_index = ::shmctl(0, SHM_INFO, &segment);
   for (int index = 0; index <= last_index; ++index) {
     const int id = ::shmctl(index, SHM_STAT, &segment);
     if (id >= 0 && segment.shm_nattch == 0 && segment.shm_perm.cuid == ::geteuid() &&
-        servers.contains(segment.shm_cpid)) {
+        ::access((*this / fmt::format("pids/{}", segment.shm_cpid)).c_str(), F_OK) == 0) {
       ::shmctl(id, IPC_RMID, nullptr);
     }
   }

@@ -10,24 +10,31 @@
 #include "walcrash/base/scratch.h"
 
 namespace walcrash::postgres {
-// The files of scripts/.
+// The files of scripts/, and the SQL of oracle/.
 std::span<const EmbeddedFile> postgres_scripts();
 }  // namespace walcrash::postgres
 
 namespace walcrash::postgres {
 
 // Turns the value of --set into a line of postgresql.conf. Throws Error if it is malformed, or
-// would open the server to others or move its files.
+// would open the server to others, move its files or lead it to another cluster's.
 std::string configuration_line(std::string_view assignment);
+
+// In quotes, as both postgresql.conf and psql's commands take it.
+std::string quoted_setting(std::string_view value);
 
 class Cluster {
  public:
-  // Runs the initdb of `bin`, so the caller must not be root. `configuration` is of such lines.
-  Cluster(const std::string& bin, std::string_view configuration);
+  // Runs the initdb of `bin`, so the caller must not be root.
+  explicit Cluster(const std::string& bin);
 
   // The command that runs one of the scripts. It needs `environment`.
   static std::string command(std::string_view script);
   const std::vector<std::string>& environment() const { return environment_; }
+
+  const std::string& home() const { return home_.path(); }
+  // An empty one, for a scenario's files.
+  std::string new_folder();
 
  private:
   // A server that is killed leaves a System V segment behind. This frees those of our servers.
@@ -40,7 +47,9 @@ class Cluster {
   };
 
   Home home_;
+  Fd program_;  // this one, which the workloads inherit: its path may be closed to their user
   std::vector<std::string> environment_;
+  unsigned folders_ = 0;
 };
 
 }  // namespace walcrash::postgres

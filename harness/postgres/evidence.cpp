@@ -1,126 +1,79 @@
 #include "walcrash/postgres/evidence.h"
 
-#include <set>
+#include <fnmatch.h>
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include "walcrash/postgres/calls.h"
+#include "walcrash/base/text.h"
 
 namespace walcrash::postgres {
 namespace {
 
 using result::Call;
+using scenario::Calls;
 
-// As in "4711" for a mark that ends "in backend 4711".
-std::string backend_of(const Call& mark) {
-  const std::size_t start = mark.text.rfind(' ') + 1;
-  return mark.text.substr(start, mark.text.size() - start - 1);
+// Older versions give a segment its new name by link.
+constexpr const char* kRecycling = "@(rename|link) pg_wal/0* pg_wal/0*";
+
+std::size_t count(Calls calls, const std::string& pattern, std::string_view path = {}) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      calls, [&](const Call& call) { return matches(pattern, call.text, path); }));
 }
 
-std::size_t segments_written(scenario::Calls calls) {
-  std::set<std::string> paths;
-  for (const Call& call : calls) {
-    if (call.kind == "write" && call.path.starts_with("pg_wal/0")) paths.insert(call.path);
-  }
-  return paths.size();
-}
-
-// It takes two marks: what the first reports may have been seen before these calls.
-bool kept_waiting(scenario::Calls calls) {
-  return std::ranges::count_if(calls, [](const Call& call) {
-           return mark(scenario::Calls(&call, 1), "waiting racer") != nullptr;
-         }) >= 2;
-}
-
-}  // namespace
-
-std::optional<scenario::Miss> missed_commits(scenario::Calls calls) {
-  const Call* last = mark(calls, "committed last");
-  if (last == nullptr) return scenario::Miss{"the last commit was not acknowledged"};
-  if (segments_written(calls) == 0) return scenario::Miss{"no commit reached the WAL"};
-  if (!any(between(calls, mark(calls, "committed first"), last), "write", "global/pg_control")) {
-    return scenario::Miss{"no checkpoint fell between the commits"};
-  }
-  return std::nullopt;
-}
-
-std::optional<scenario::Miss> missed_creation(scenario::Calls calls) {
-  const Call* across = mark(calls, "committed across");
-  if (across == nullptr || segments_written(calls.first(across->number)) < 2) {
-    return scenario::Miss{"no commit crossed the end of a segment"};
-  }
-  const Call* commit = mark(calls, "committed creator");
-  const auto by_committer = [&](const Call& call) {
-    return creates_segment(call) && call.process.ends_with("[" + backend_of(*commit) + "]");
-  };
-  if (commit == nullptr || first(between(calls, across, commit), by_committer) == nullptr) {
-    return scenario::Miss{"no segment was created by the committing backend"};
-  }
-  return std::nullopt;
-}
-
-std::optional<scenario::Miss> missed_recycling(scenario::Calls calls) {
-  // The setup leaves six, but a low max_wal_size has some of them removed instead.
-  if (std::ranges::count_if(calls, recycles_segment) < 2) {
-    return scenario::Miss{"the checkpoint did not recycle several segments"};
-  }
-  const Call* recycling = first(calls, recycles_segment);
-  if (!any(between(calls, recycling, mark(calls, "committed first")), "write", recycling->path)) {
-    return scenario::Miss{"no commit went into a recycled segment"};
-  }
-  return std::nullopt;
+bool shows(const Evidence::Sight& sight, Calls calls) {
+  return std::ranges::any_of(calls, [&](const Call& first) {
+    if (!matches(sight.calls.front(), first.text)) return false;
+    auto next = sight.calls.begin() + 1;
+    for (const Call& call : calls.subspan(first.number)) {
+      if (next != sight.calls.end() && matches(*next, call.text, first.path)) ++next;
+    }
+    return next == sight.calls.end();
+  });
 }
 
 // The window has two ends. On most filesystems the checkpointer's first sync after the rename makes
 // the new name durable, but only that of pg_wal is sure to. The commit must come before each of
-// them, unless it was kept waiting up to there.
-std::optional<scenario::Miss> missed_window(scenario::Calls calls) {
-  const Call* recycling = first(calls, recycles_segment);
-  if (recycling == nullptr) return scenario::Miss{"no segment was recycled"};
-  if (!any(after(calls, recycling), "write", recycling->path)) {
+// them, unless it was kept waiting up to there. That takes two marks: what the first reports may
+// have been seen earlier.
+std::optional<scenario::Miss> missed_window(const std::string& racer, Calls calls) {
+  const auto recycling =
+      std::ranges::find_if(calls, [](const Call& call) { return matches(kRecycling, call.text); });
+  if (recycling == calls.end()) return scenario::Miss{"no segment was recycled"};
+  if (count({recycling, calls.end()}, "write {path} *", recycling->path) == 0) {
     return scenario::Miss{"no commit went into the recycled segment"};
   }
   scenario::Miss miss{
       "no commit was acknowledged, or kept waiting, while the segment was being recycled"};
   bool hit = true;
-  const Call* start = recycling;
+  auto start = recycling;
   for (const std::string& path : {recycling->path, std::string("pg_wal")}) {
-    const Call* sync = first(after(calls, start), [&](const Call& call) {
-      return is_sync(call) && call.process == recycling->process && call.path == path;
+    const auto sync = std::find_if(start, calls.end(), [&](const Call& call) {
+      return call.process == recycling->process && matches("f?(data)sync {path}", call.text, path);
     });
-    if (sync == nullptr) continue;
-    hit = hit && (mark(between(calls, recycling, sync), "committed racer") != nullptr ||
-                  kept_waiting(between(calls, start, sync)));
+    if (sync == calls.end()) continue;
+    hit = hit && (count({recycling, sync}, racer) > 0 ||
+                  count({start, sync}, R"(mark "\[note] the racer waits *)") >= 2);
     miss.to_hold.push_back(*sync);
     start = sync;
   }
   return hit ? std::nullopt : std::optional(miss);
 }
 
-std::optional<scenario::Miss> missed_state_files(scenario::Calls calls) {
-  const Call* finish = mark(calls, "committing kept");
-  if (!any(between(calls, mark(calls, "prepared dropped"), finish), "write", "pg_twophase/")) {
-    return scenario::Miss{"no checkpoint wrote a prepared transaction to pg_twophase"};
+}  // namespace
+
+bool matches(std::string pattern, const std::string& text, std::string_view path) {
+  constexpr std::string_view kPath = "{path}";
+  for (std::size_t at = 0; (at = pattern.rfind(kPath)) != std::string::npos;) {
+    pattern.replace(at, kPath.size(), literal_glob(path));
   }
-  if (!any(after(calls, finish), "unlink", "pg_twophase/")) {
-    return scenario::Miss{"no file in pg_twophase was removed"};
-  }
-  return std::nullopt;
+  return ::fnmatch(pattern.c_str(), text.c_str(), FNM_EXTMATCH) == 0;
 }
 
-std::optional<scenario::Miss> missed_straddler(scenario::Calls calls) {
-  const scenario::Calls prepared =
-      between(calls, mark(calls, "prepared straddler"), mark(calls, "committing straddler"));
-  if (any(prepared, "write", "pg_twophase/")) return std::nullopt;
-  return scenario::Miss{"no checkpoint wrote the straddling transaction to pg_twophase"};
-}
-
-std::optional<scenario::Miss> missed_padding(scenario::Calls calls) {
-  const Call* creation = first(calls, [](const Call& call) { return call.kind == "create"; });
-  if (!any(calls, "rename", "0") || mark(after(calls, creation), "flushed") == nullptr) {
-    return scenario::Miss{"pg_receivewal did not finish one segment and flush into the next"};
+std::optional<scenario::Miss> missed(const Evidence& evidence, Calls calls) {
+  for (const Evidence::Sight& sight : evidence.sights) {
+    if (!shows(sight, calls)) return scenario::Miss{sight.complaint};
   }
-  return std::nullopt;
+  return evidence.racer ? missed_window(*evidence.racer, calls) : std::nullopt;
 }
 
 }  // namespace walcrash::postgres

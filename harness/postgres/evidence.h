@@ -1,18 +1,32 @@
-// Whether a trace shows what its scenario is about. Each returns what is missing.
+// Whether a trace shows what its scenario is about.
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "walcrash/scenario/scenario.h"
 
 namespace walcrash::postgres {
 
-std::optional<scenario::Miss> missed_commits(scenario::Calls calls);
-std::optional<scenario::Miss> missed_creation(scenario::Calls calls);
-std::optional<scenario::Miss> missed_recycling(scenario::Calls calls);
-std::optional<scenario::Miss> missed_window(scenario::Calls calls);
-std::optional<scenario::Miss> missed_state_files(scenario::Calls calls);
-std::optional<scenario::Miss> missed_straddler(scenario::Calls calls);
-std::optional<scenario::Miss> missed_padding(scenario::Calls calls);
+// Whether `pattern` matches all of `text`. It is a glob, with ksh's @(a|b) and !(a), in which
+// {path} stands for `path`.
+bool matches(std::string pattern, const std::string& text, std::string_view path = {});
+
+struct Evidence {
+  // Calls that come in this order, as patterns of their texts. {path} is that of the first.
+  struct Sight {
+    std::string complaint;  // as in "no segment was recycled"
+    std::vector<std::string> calls;
+  };
+
+  std::vector<Sight> sights;
+  // The pattern of a mark that must fall between the recycling of a segment and its syncs.
+  std::optional<std::string> racer;
+};
+
+// The first thing that the trace does not show.
+std::optional<scenario::Miss> missed(const Evidence& evidence, scenario::Calls calls);
 
 }  // namespace walcrash::postgres

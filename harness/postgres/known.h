@@ -1,6 +1,7 @@
-// The faults that stock PostgreSQL is known to have. Each function explains a finding that is that
-// very fault: the same loss, inside the same window, with the same failure. A build that never
-// closes the window has a fault of its own, however alike it looks.
+// The faults that stock PostgreSQL is known to have, from the files of known/.
+//
+// A finding is that very fault only with the same loss, inside the same window, and with the same
+// failure. A build that never closes the window has a fault of its own, however alike it looks.
 #pragma once
 
 #include <optional>
@@ -10,12 +11,11 @@
 
 namespace walcrash::postgres {
 
-std::optional<std::string> known_recycling_race(scenario::Calls calls,
-                                                const result::Finding& finding);
-std::optional<std::string> known_torn_state_file(scenario::Calls calls,
-                                                 const result::Finding& finding);
-std::optional<std::string> known_wrong_epoch(scenario::Calls calls, const result::Finding& finding);
-std::optional<std::string> known_short_partial(scenario::Calls calls,
-                                               const result::Finding& finding);
+// The explanation, if the finding is a known fault.
+std::optional<std::string> known_fault(scenario::Calls calls, const result::Finding& finding);
+
+// Makes each known fault one finding, which is the same in every version and under every model,
+// whichever calls show it.
+void unify_known_faults(result::Result& result);
 
 }  // namespace walcrash::postgres

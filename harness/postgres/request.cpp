@@ -1,5 +1,7 @@
 #include "walcrash/postgres/request.h"
 
+#include <algorithm>
+
 #include "walcrash/base/error.h"
 #include "walcrash/model/model.h"
 #include "walcrash/postgres/build.h"
@@ -7,29 +9,55 @@
 #include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::postgres {
+namespace {
+
+std::vector<Script> chosen_scripts(const Request& request) {
+  if (request.sql && !request.scenarios.empty()) fail("give either --sql or --scenario, not both");
+  if (!request.sql && request.setup) fail("--setup needs --sql; an empty file will do");
+  if (!request.sql && request.standby) {
+    fail("--standby needs --sql; of the built-in scenarios, `promotion` has a standby");
+  }
+  scenario::require_known(request.scenarios, scenario_names());
+  std::vector<Script> scripts =
+      request.sql ? std::vector{parse_script(*request.sql)} : built_in_scripts();
+  std::erase_if(scripts, [&](const Script& script) {
+    return !request.scenarios.empty() && std::ranges::count(request.scenarios, script.name) == 0;
+  });
+  for (Script& script : scripts) {
+    script.configuration += request.configuration;
+    script.standby = script.standby || request.standby;
+    if (script.standby && script.receivewal)
+      fail("{} has pg_receivewal in a standby's place", script.name);
+  }
+  return scripts;
+}
+
+void load_models(const Request& request, const std::vector<Script>& scripts) {
+  std::vector<std::string> models = request.settings.models;
+  if (models.empty()) std::ranges::transform(scripts, std::back_inserter(models), &Script::model);
+  model::load_all(models);
+}
+
+}  // namespace
 
 void with_scenarios(const Request& request, const std::string& bin,
                     const std::function<void(const std::vector<scenario::Scenario>&)>& use) {
-  scenario::require_known(request.scenarios, scenario_names());
-  model::load_all(request.settings.models);
+  const std::vector<Script> scripts = chosen_scripts(request);
+  load_models(request, scripts);
 
   const scenario::Unprivileged ordinary(request.user);
   require_runnable(bin, ordinary.user());
   try {
-    model::load_all(request.settings.models);
+    load_models(request, scripts);
   } catch (const Error& error) {
     fail("{}. PostgreSQL is tested as {}, who must be able to read the model", error.what(),
          ordinary.user().value_or("you"));
   }
-  const Cluster cluster(bin, request.configuration);
-  std::vector<scenario::Scenario> chosen =
-      scenario::select(scenarios(cluster, request.settings), request.scenarios);
-  for (scenario::Scenario& scenario : chosen) {
-    scenario.strict = !request.scenarios.empty();
-    // With every write in flight, trying repairs takes minutes, and the only sensible one is known.
-    if (request.configuration.find(configuration_line("fsync=off")) != std::string::npos) {
-      scenario.settings.search.repair = false;
-    }
+  Cluster cluster(bin);
+  std::vector<scenario::Scenario> chosen;
+  for (const Script& script : scripts) {
+    chosen.push_back(scenario_of(script, request.setup.value_or(Sql()), cluster, request.settings));
+    chosen.back().strict = !request.scenarios.empty();
   }
   use(chosen);
 }

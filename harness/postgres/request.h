@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "walcrash/postgres/script.h"
 #include "walcrash/scenario/scenario.h"
 
 namespace walcrash::postgres {
@@ -13,7 +15,15 @@ struct Request {
   std::string user;                    // to become, if started as root; empty for the default
   std::string configuration;           // lines of postgresql.conf
   std::vector<std::string> scenarios;  // empty for all; one that is named is strict
-  scenario::Settings settings;         // the models, the faults and the limits
+  std::optional<Sql> sql;              // in place of the built-in scenarios
+  std::optional<Sql> setup;
+  bool standby = false;
+  scenario::Settings settings;  // the models, the faults and the limits
+
+  // Whether it has anything that a suite cannot use.
+  bool is_for_postgres() const {
+    return !user.empty() || !configuration.empty() || sql || setup || standby;
+  }
 };
 
 // Makes a scratch cluster with the build in `bin`, and calls `use` with the scenarios, which can be

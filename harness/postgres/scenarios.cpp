@@ -2,79 +2,188 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <boost/filesystem/operations.hpp>
 
-#include "walcrash/postgres/evidence.h"
+#include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
 #include "walcrash/postgres/known.h"
+#include "walcrash/postgres/live.h"
+#include "walcrash/postgres/oracle/oracle.h"
+#include "walcrash/postgres/promise.h"
 
 namespace walcrash::postgres {
 namespace {
 
-// The workload is the script of the scenario's name.
-struct Entry {
-  std::string_view name;
-  std::string_view setup;
-  std::optional<scenario::Miss> (*missed)(scenario::Calls) = nullptr;
-  std::optional<std::string> (*known)(scenario::Calls, const result::Finding&) = nullptr;
-  std::string_view check = "check.sh";
-  std::string_view service;
-};
+using scenario::Scenario;
 
-constexpr std::array kEntries{
-    Entry{"commits", "setup.sh", missed_commits},
-    Entry{"segments", "setup.sh nearly-full", missed_creation},
-    Entry{"recycle", "setup.sh old-segments 6", missed_recycling},
-    Entry{"recycle-race", "setup.sh old-segments 1", missed_window, known_recycling_race},
-    Entry{"twophase", "setup.sh", missed_state_files, known_wrong_epoch},
-    Entry{"twophase-file", "setup.sh", missed_straddler, known_torn_state_file},
-    Entry{"receivewal", "receivewal-setup.sh", missed_padding, known_short_partial,
-          "receivewal-check.sh", "primary.sh"},
-};
+// What a starting server deletes unread.
+constexpr std::array kIgnored{"pg_internal.init*", "pg_stat_tmp/*", "pg_dynshmem/*", "pg_notify/*"};
 
-// The lock file, and what the server throws away when it starts after a crash.
-constexpr std::array kIgnored{"postmaster.*",  "pg_internal.init*", "pg_stat/*",
-                              "pg_stat_tmp/*", "pg_dynshmem/*",     "pg_notify/*"};
+// A check reads every table of the set-up, twice.
+constexpr double kCheckSeconds = 300;
 
-scenario::Scenario scenario_of(const Entry& entry, const Cluster& cluster,
-                               const scenario::Settings& base) {
-  scenario::Scenario scenario{.name = std::string(entry.name),
-                              .setup = Cluster::command(entry.setup),
-                              .settings = base,
-                              .missed = entry.missed,
-                              .known = entry.known};
-  record::Options& recording = scenario.settings.recording;
-  recording.command = {"sh", "-c", Cluster::command(fmt::format("{}.sh", entry.name))};
-  recording.environment = cluster.environment();
-  const bool faults =
-      base.each_fault || base.recording.faults.disk_full || !base.recording.faults.faults.empty();
-  recording.environment.push_back(fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : ""));
-  if (entry.service.empty()) {
-    recording.ignore.insert(recording.ignore.end(), kIgnored.begin(), kIgnored.end());
-  } else {
-    scenario.service = Cluster::command(entry.service);
+bool sets(const Script& script, std::string_view assignment) {
+  return script.configuration.find(configuration_line(assignment)) != std::string::npos;
+}
+
+std::string word_if(bool wanted, std::string_view word) {
+  return wanted ? fmt::format(" {}", word) : "";
+}
+
+// Returns their folder.
+std::string write_files(const Script& script, const Sql& setup, Cluster& cluster) {
+  const std::string folder = cluster.new_folder();
+  for (const auto& [name, sql] :
+       {std::pair{"setup-1", &setup}, {"setup-2", &script.setup}, {"script", &script.recorded}}) {
+    write_file(fmt::format("{}/{}.sql", folder, name), sql->text);
+    write_file(fmt::format("{}/{}.sql.name", folder, name), sql->file);
   }
+  std::string implied;
+  if (sets(script, "wal_level=minimal")) implied += configuration_line("max_wal_senders=0");
+  // A promotion has more to do when the WAL is archived.
+  if (script.standby) {
+    implied += configuration_line("archive_mode=on") + configuration_line("archive_command=true");
+  }
+  write_file(folder + "/settings.conf", implied + script.configuration);
+  return folder;
+}
 
-  check::Commands& commands = scenario.settings.commands;
-  commands.checks = {Cluster::command(entry.check)};
-  commands.environment = cluster.environment();
-  commands.environment.push_back(fmt::format("WALCRASH_PG_CRASHES={}", base.search.crashes));
-  return scenario;
+scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& cluster,
+                               scenario::Settings settings) {
+  if (settings.models.empty()) settings.models = {script.model};
+  if (!settings.cover_given) settings.search.cover = script.cover;
+  // With every write in flight, trying repairs takes minutes, and the only sensible one is known.
+  if (sets(script, "fsync=off")) settings.search.repair = false;
+
+  record::Options& recording = settings.recording;
+  const auto disturbs = [](const trace::Fault& fault) {
+    return fault.kind != trace::Fault::Kind::kDelay;
+  };
+  const bool faults = settings.each_fault || recording.faults.disk_full ||
+                      std::ranges::any_of(recording.faults.faults, disturbs);
+  boost::system::error_code gone;
+  recording.environment = cluster.environment();
+  recording.environment.insert(recording.environment.end(),
+                               {"WALCRASH_PG_SCENARIO=" + write_files(script, setup, cluster),
+                                "WALCRASH_PG_CWD=" + boost::filesystem::current_path(gone).string(),
+                                fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
+  recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
+  settings.commands.environment = cluster.environment();
+  settings.commands.timeout_seconds = kCheckSeconds;
+  return settings;
+}
+
+void run_with(Scenario& scenario, std::string_view workload, std::string_view check) {
+  scenario.settings.recording.command = {"sh", "-c", Cluster::command(workload)};
+  scenario.settings.commands.checks = {Cluster::command(check)};
+}
+
+void judge_with(Scenario& scenario, const std::shared_ptr<Digests>& digests,
+                const OracleOptions& options) {
+  scenario.settings.adapt_checks = [digests, options](search::Checks commands) {
+    return with_oracle(std::move(commands), digests, options);
+  };
+}
+
+// The search knows only marks. The server's own, and the exit, promise what the last statement did.
+void put_in_terms_of_sql(result::Finding& finding, scenario::Calls calls) {
+  for (const result::Call& call : calls.first(finding.calls_before)) {
+    if (call.kind == "mark" && !matches(R"(mark "\[@(server|live|note)] *)", call.text)) {
+      finding.last_promise = call;
+    }
+  }
+  if (!finding.lost.empty()) return;
+  finding.hints = {
+      "Nothing is lost here, so no sync can help: recovery gets this state wrong, or the WAL was "
+      "never written."};
+}
+
+void unify(const Scenario& /*scenario*/, scenario::Outcome& outcome) {
+  for (result::Result& result : outcome.results) {
+    unify_known_faults(result);
+    for (result::Finding& finding : result.violations) put_in_terms_of_sql(finding, *result.calls);
+  }
+}
+
+void state_scope(const Script& script, const Digests& digests, result::Result& result) {
+  if (!script.lock_file) {
+    result.scope.notes.emplace_back(
+        "A crash before the server has synced postmaster.pid is left to the scenario `startup`.");
+  }
+  for (const std::string& index : digests.unjudged()) {
+    result::add_limit(
+        result, {.text = fmt::format("In {} has no operator by which to compare it with its table.",
+                                     index)});
+  }
+}
+
+void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
+                Scenario& scenario) {
+  // A database that allows no connections needs no check.
+  const bool uses_template =
+      has_word(setup.text + script.setup.text + script.recorded.text, "template1");
+  scenario.setup = Cluster::command("setup.sh" + word_if(script.keep_wal, "keep-wal") +
+                                    word_if(script.standby, "standby") +
+                                    word_if(!uses_template, "close-template"));
+  const std::string workload =
+      "workload.sh" + word_if(script.standby, "standby") + word_if(script.shut_down, "shut-down");
+  const char* depth = script.go_on ? "check.sh go-on" : "check.sh verify";
+  run_with(scenario, workload, scenario.settings.search.crashes > 1 ? "check.sh look" : depth);
+  std::vector<std::string>& ignore = scenario.settings.recording.ignore;
+  ignore.insert(ignore.end(), kIgnored.begin(), kIgnored.end());
+
+  Evidence of_any_run;
+  if (script.standby) {
+    of_any_run.sights = {{"the standby stopped before it was promoted",
+                          {fmt::format("mark \"{}\"", literal_glob(kPromoted))}}};
+  }
+  scenario.missed = [of_any_run, own = script.evidence](scenario::Calls calls) {
+    const std::optional<scenario::Miss> miss = missed(of_any_run, calls);
+    return miss ? miss : missed(own, calls);
+  };
+
+  const auto digests = std::make_shared<Digests>();
+  OracleOptions options{
+      .home = cluster.home(), .standby = script.standby, .lock_file = script.lock_file};
+  judge_with(scenario, digests, options);
+  options.recording = Recording::kLive;
+  scenario.finish = [=](const Scenario& first, scenario::Outcome& outcome) {
+    unify(first, outcome);
+    for (result::Result& result : outcome.results) state_scope(script, *digests, result);
+    const bool consistency = has_little_wal(outcome.calls);
+    Scenario live = first;
+    live.missed = [of_any_run](scenario::Calls calls) { return missed(of_any_run, calls); };
+    live.finish = unify;
+    run_with(live, workload + " live" + word_if(consistency, "consistency"), "check.sh verify");
+    judge_with(live, digests, options);
+    add_live_recording(std::move(live), consistency, outcome);
+  };
 }
 
 }  // namespace
 
 std::vector<std::string> scenario_names() {
   std::vector<std::string> names;
-  names.reserve(kEntries.size());
-  for (const Entry& entry : kEntries) names.emplace_back(entry.name);
+  for (const Script& script : built_in_scripts()) names.push_back(script.name);
   return names;
 }
 
-std::vector<scenario::Scenario> scenarios(const Cluster& cluster, const scenario::Settings& base) {
-  std::vector<scenario::Scenario> all;
-  all.reserve(kEntries.size());
-  for (const Entry& entry : kEntries) all.push_back(scenario_of(entry, cluster, base));
-  return all;
+Scenario scenario_of(const Script& script, const Sql& setup, Cluster& cluster,
+                     const scenario::Settings& base) {
+  Scenario scenario{.name = script.name, .settings = settings_of(script, setup, cluster, base)};
+  scenario.known = known_fault;
+  if (!script.receivewal) {
+    add_server(script, setup, cluster, scenario);
+    return scenario;
+  }
+  scenario.service = Cluster::command("primary.sh");
+  scenario.setup = Cluster::command("receivewal-setup.sh");
+  run_with(scenario, "receivewal.sh", "receivewal-check.sh");
+  scenario.missed = [evidence = script.evidence](scenario::Calls calls) {
+    return missed(evidence, calls);
+  };
+  scenario.finish = unify;
+  return scenario;
 }
 
 }  // namespace walcrash::postgres

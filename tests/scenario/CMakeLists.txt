@@ -1,2 +1,2 @@
-walcrash_tests(scenario walcrash_vet walcrash_postgres walcrash_report)
+walcrash_tests(scenario walcrash_vet walcrash_report)
 add_dependencies(test_scenario walcrash)

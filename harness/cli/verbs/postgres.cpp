@@ -18,7 +18,8 @@ report::Report check_scenarios(const postgres::Request& request, const std::stri
   result::Sharding sharding;
   postgres::with_scenarios(request, bin, [&](std::vector<scenario::Scenario> scenarios) {
     outputs.print("PostgreSQL in " + printable(bin) + "\n");
-    sharding = shard.narrow(scenarios, bin);
+    sharding = shard.narrow(scenarios, bin + request.sql.value_or(postgres::Sql()).text +
+                                           request.setup.value_or(postgres::Sql()).text);
     outcomes = scenario::run_all(scenarios, outputs.listener(sharding));
   });
   return report::report_of(scenario::replayable_results(outcomes), report::Detail::kAll, style(),
@@ -27,7 +28,8 @@ report::Report check_scenarios(const postgres::Request& request, const std::stri
 
 report::Report mutate_scenario(const postgres::Request& request, const std::string& bin,
                                const std::string& syncs) {
-  if (request.scenarios.size() != 1) fail("--mutate needs exactly one --scenario");
+  if (!request.sql && request.scenarios.size() != 1)
+    fail("--mutate needs --sql, or exactly one --scenario");
   if (request.settings.races || request.settings.each_fault) {
     fail("--mutate works on one recording, so it takes neither --races nor --faults");
   }
@@ -44,9 +46,9 @@ report::Report mutate_scenario(const postgres::Request& request, const std::stri
 }  // namespace
 
 void add_postgres(Verb& program) {
-  Verb& verb =
-      program.add_verb("postgres", "Crash a real, unmodified PostgreSQL in built-in scenarios",
-                       "walcrash postgres --scenario commits --set wal_sync_method=open_datasync");
+  Verb& verb = program.add_verb(
+      "postgres", "Crash a real, unmodified PostgreSQL in your SQL, or in built-in scenarios",
+      "walcrash postgres --sql work.sql --set wal_sync_method=open_datasync");
   auto& request = verb.keep<postgres::Request>();
   auto& bin = verb.keep<std::string>();
   auto& syncs = verb.keep<std::optional<std::string>>();

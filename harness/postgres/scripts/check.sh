@@ -1,39 +1,72 @@
 #!/bin/sh
-# The checker: real recovery of the crash state that is here, then schema.sql's verify() on the marks.
-# It runs hundreds of times, so it is a single process.
+# The checker's part that runs PostgreSQL: real recovery of the crash state that is here, and the SQL
+# of oracle/ in each database. It prints the name of a folder, whose `log` walcrash then judges.
+#
+#   check.sh look     only reads, with syncs on, since this recovery will be crashed in turn
+#   check.sh verify   also commits what is prepared, and verifies tables and indexes
+#   check.sh go-on    also writes, crashes, recovers and reads again
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
+depth=$1
+work=$(mktemp -d "$home/check-XXXXXX")
+echo "$work"
+exec >/dev/null 2>>"$work/log"
+read -r first_xid <"$home/first-xid"
 
-marks='committed initial,'
-prepared=
-while read -r word name _; do
-  [ -z "$name" ] || marks="$marks$word $name,"
-  [ "$word" != prepared ] || prepared="$prepared $name"
-done <"${WALCRASH_MARKS:?}"
+options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_verbosity=default
+  -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
+  -c log_duration=off -c log_checkpoints=off -c synchronous_standby_names="
+[ "$depth" = look ] || options="$options -c fsync=off"
 
-script=
-say() {
-  script="$script$1
-"
-}
-say "SELECT verify('{${marks%,}}')"
-
-if [ "${WALCRASH_PG_CRASHES:-1}" = 1 ]; then
-  # The server must also be able to go on: to finish what is prepared, and to commit anew.
-  for name in $prepared; do
-    case $marks in *"committing $name,"* | *"aborting $name,"*) continue ;; esac
-    say "COMMIT PREPARED '$name'"
-    marks="${marks}committed $name,"
-  done
-  say "SELECT add_rows('afterwards', 0)"
-  say "SELECT verify('{${marks}committed afterwards}')"
-  set -- -c fsync=off
-else
-  # This recovery will be crashed in turn, so it keeps its syncs and leaves the promises as they are.
-  set --
+# No process outlives a power failure, but here another may have the server's number by now.
+if [ -e postmaster.pid ] && read -r pid <postmaster.pid; then
+  case $pid in [1-9]*) echo 2147483646 >postmaster.pid ;; esac
 fi
 
-note_server $$
-exec "$bin/postgres" --single -D . -c exit_on_error=on "$@" postgres >/dev/null <<SQL
-$script
-SQL
+# `postgres --single` refuses a standby, so a whole server promotes it first.
+if [ -e standby.signal ] || [ -e recovery.conf ]; then
+  # shellcheck disable=SC2086 # a list of options
+  work=$work sh "$home/promote.sh" $options
+fi
+
+# single STAGE NUMBER DATABASE: runs standard input. go-on.sql ends in SIGKILL.
+single() {
+  # shellcheck disable=SC2086 # lists of options
+  sh -c ': >"$0/$$" && exec "$@" 2>&3' "$home/pids" "$bin/postgres" --single -j -D . $options $reading \
+    -c exit_on_error=on -c walcrash.work="$work" -c walcrash.first_xid="$first_xid" \
+    -c walcrash.stage="$1" -c walcrash.number="$2" -- "$3" || [ $? = 137 ] || {
+    echo "DETAIL:  This is database $3." >&3
+    return 1
+  }
+} 3>&2 2>/dev/null
+
+# pass STAGE FILE: in each database. The first run lists the others.
+pass() {
+  number=0
+  run "$1" "$2" postgres
+  others=
+  [ ! -s "$work/databases" ] || others=$(cat "$work/databases")
+  while IFS= read -r database; do
+    [ -z "$database" ] || run "$1" "$2" "$database"
+  done <<END
+$others
+END
+}
+
+run() {
+  number=$((number + 1))
+  if [ "$1" = finished ]; then
+    cat "$work/commit-$number" "$home/$2" >"$work/input"
+    single "$1" 0 "$3" <"$work/input"
+  else
+    single "$1" "$number" "$3" <"$home/$2"
+  fi
+}
+
+if [ "$depth" = look ]; then
+  pass found look.sql
+  exit
+fi
+pass found "look-and-$depth.sql"
+[ ! -e "$work/commit-1" ] || pass finished "look-and-$depth.sql"
+[ "$depth" != go-on ] || pass again look-again.sql

@@ -9,7 +9,7 @@ case $("$bin/initdb" --help) in
   *--wal-segsize*) set -- --wal-segsize=1 ;;
   *) set -- ;;
 esac
-"$bin/initdb" -D . -U "$PGUSER" -A trust -E SQL_ASCII --no-locale -N "$@" >/dev/null
+"$bin/initdb" -D . -U "$PGUSER" -A trust -E UTF8 --no-locale -N "$@" >/dev/null
 
 cat >postgresql.conf <<'CONF'
 listen_addresses = ''
@@ -17,8 +17,8 @@ max_connections = 16
 max_prepared_transactions = 8
 max_wal_senders = 4
 max_logical_replication_workers = 0
-max_files_per_process = 64
-shared_buffers = 4MB
+max_files_per_process = 256
+shared_buffers = 32MB
 wal_buffers = 1MB
 min_wal_size = 256MB
 dynamic_shared_memory_type = mmap  # leaves nothing outside the cluster when a server is killed
@@ -32,23 +32,23 @@ log_checkpoints = off
 log_error_verbosity = terse
 log_min_error_statement = panic
 CONF
+read -r version <PG_VERSION
+[ "$version" -lt 11 ] || echo 'jit = off' >>postgresql.conf
+[ "$version" -lt 14 ] || echo 'min_dynamic_shared_memory = 4MB' >>postgresql.conf # saves filling files
+[ "$version" -lt 18 ] || echo 'io_method = sync' >>postgresql.conf
 
-single_user -j <"$home/schema.sql"
 # VACUUM sets the catalogs' hint bits now, so that no scenario dirties a page for them.
-single_user <<'SQL'
-UPDATE pg_database SET datistemplate = false
-DROP DATABASE template0
-DROP DATABASE template1
+"$bin/postgres" --single -D . -c fsync=off -c exit_on_error=on postgres >/dev/null <<'SQL'
 VACUUM FREEZE
-SELECT add_rows('initial', 0)
-SELECT verify('{committed initial}')
+COPY (SELECT txid_current()) TO PROGRAM 'cat >../first-xid'
 SQL
 
 # One nearly empty segment, whose name the scenarios can count from.
 "$bin/pg_resetwal" -l 000000010000000100000000 . >/dev/null
-cat "$home/settings.conf" >>postgresql.conf
-# The WAL goes on near the end of a page, so that even a short record crosses into the next. A long
-# one would tear in hundreds of ways.
-single_user <<'SQL'
-SELECT pg_logical_emit_message(false, 'padding', repeat('x', current_setting('wal_block_size')::integer - 1300 - file_offset)) FROM pg_walfile_name_offset(pg_current_wal_insert_lsn())
-SQL
+
+# What the checker runs in each of its passes.
+cd "$home" || exit
+cat digest.sql plan.sql >look.sql
+cat look.sql verify.sql >look-and-verify.sql
+cat look.sql verify.sql go-on.sql >look-and-go-on.sql
+cat went-on.sql digest.sql >look-again.sql

@@ -1,9 +1,9 @@
 # shellcheck shell=sh
 # What every script starts with. walcrash unpacks them all into one scratch folder, which also holds:
 #
-#   settings.conf  the user's --set
-#   cluster        the cluster that each scenario starts from; cluster.sh makes it
-#   pids           the servers that were traced, so that walcrash can free its shared memory
+#   cluster        what initdb made; see cluster.sh
+#   pids           a file for each server that was traced, so that walcrash can free its shared memory
+#   scenario-N     one scenario's files, and $WALCRASH_PG_SCENARIO while it runs
 #
 # $WALCRASH_BUILD is the bin folder under test. The current directory is the one under test.
 set -eu
@@ -11,18 +11,28 @@ home=${0%/*}
 bin=${WALCRASH_BUILD:?}
 
 # Nothing in the caller's environment may lead a client to another server, or change a session.
-unset PGHOSTADDR PGSERVICE PGOPTIONS PGAPPNAME PGCLIENTENCODING PGDATESTYLE PGTZ PGCONNECT_TIMEOUT \
-  PGTARGETSESSIONATTRS PGREQUIREPEER PGREQUIREAUTH PGCHANNELBINDING PGGSSENCMODE PGSSLMODE
-export LC_ALL=C PGPORT=5432 PGUSER=walcrash PGDATABASE=postgres
+# shellcheck disable=SC2086 # a list of names
+unset PGHOST $WALCRASH_PG_UNSET
+export LC_ALL=C PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 
 # A PANIC would dump core into the directory under test.
 # shellcheck disable=SC3045 # every sh on Linux has it
 ulimit -c 0
 
-# note_server PID: for a server that walcrash may have to kill.
-note_server() { echo "$1" >>"$home/pids"; }
+# Options of every server. They outrank what a script may set with ALTER SYSTEM.
+# shellcheck disable=SC2034 # the scripts that source this use it
+pinned='-c listen_addresses= -c port=5432 -c logging_collector=off -c log_destination=stderr'
 
-# single_user [OPTION...]: runs standard input, a statement a line, on the cluster that is here.
-single_user() {
-  "$bin/postgres" --single -D . -c fsync=off -c exit_on_error=on "$@" postgres >/dev/null
-}
+# Options of every session that reads a digest, so that equal rows print alike.
+# shellcheck disable=SC2034
+reading="-c search_path=public -c DateStyle=ISO -c IntervalStyle=postgres -c TimeZone=GMT
+  -c extra_float_digits=3 -c bytea_output=hex -c lc_monetary=C -c lc_messages=C
+  -c quote_all_identifiers=off -c standard_conforming_strings=on -c array_nulls=on
+  -c statement_timeout=0 -c default_transaction_read_only=off -c max_parallel_workers_per_gather=0
+  -c client_min_messages=warning -c synchronous_commit=on"
+
+# session LINE...: runs the lines in a connection of their own, up to the first error.
+session() { printf '%s\n' "$@" | "$bin/psql" -XAtq -v ON_ERROR_STOP=1; }
+
+# note_server PID: for a server that walcrash may have to kill.
+note_server() { : >"$home/pids/$1"; }

@@ -4,15 +4,10 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/server.sh"
 
-cp -a "$home/cluster/." .
-cat >>postgresql.conf <<'CONF'
-fsync = off
-max_connections = 300
-max_wal_senders = 250  # each checker takes one
-max_wal_size = 1TB     # no checkpoint may remove the WAL that the checker compares with
-CONF
-start_server
+(cd "$data" && sh "$home/setup.sh")
+# Each checker takes a WAL sender, and no checkpoint may remove the WAL that it compares with.
+start primary "$data" -c fsync=off -c max_connections=300 -c max_wal_senders=250 -c max_wal_size=1TB
 ln -sfn "$data/pg_wal" "$home/primary-wal"
-echo "$PGHOST" >"$home/primary"
+echo "$sockets/primary" >"$home/primary"
 echo ready
 wait "$server"

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Leaves the directory as an earlier pg_receivewal would have: with the current segment padded.
 # shellcheck source-path=SCRIPTDIR
-. "${0%/*}/server.sh"
+. "${0%/*}/common.sh"
 
 read -r PGHOST <"$home/primary"
 export PGHOST

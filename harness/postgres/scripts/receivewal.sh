@@ -1,15 +1,11 @@
 #!/bin/sh
-# pg_receivewal --synchronous finishes one segment, and pads and starts the next. Its promises are
-# the positions that it reports to the primary as flushed.
+# pg_receivewal --synchronous streams what the primary writes for each line of the scenario's SQL.
+# Its promises are the positions that it reports to the primary as flushed.
 # shellcheck source-path=SCRIPTDIR
-. "${0%/*}/server.sh"
+. "${0%/*}/common.sh"
 
 read -r PGHOST <"$home/primary"
 export PGHOST
-
-write_wal() {
-  session 'SET synchronous_commit = local;' "SELECT add_rows(txid_current()::text, $1) \\gset"
-}
 
 # Waits until the receiver has reported all WAL as flushed, and prints how far that is.
 await_flush() {
@@ -30,8 +26,7 @@ finish() {
   status=$?
   if kill -s INT "$receiver" 2>/dev/null; then wait "$receiver" || status=1; fi
   for _ in 1 2; do
-    session 'SELECT pg_switch_wal() \gset'
-    write_wal 1
+    session 'SELECT pg_switch_wal();' 'SELECT txid_current();' >/dev/null
   done
   exit "$status"
 }
@@ -40,8 +35,8 @@ PGAPPNAME=receiver$$ "$bin/pg_receivewal" -D . --synchronous --no-loop >&2 &
 receiver=$!
 trap finish EXIT
 
-write_wal 100
-await_flush
-session 'SELECT pg_switch_wal() \gset'
-write_wal 4500
-await_flush
+while IFS= read -r line; do
+  case $line in '' | --*) continue ;; esac
+  session "$line" >/dev/null
+  await_flush
+done <"${WALCRASH_PG_SCENARIO:?}/script.sql"

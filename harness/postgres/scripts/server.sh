@@ -1,67 +1,70 @@
 # shellcheck shell=sh
-# A server on a private Unix socket, and the steps that workloads are made of. Standard output is
-# for marks alone.
+# Servers on private Unix sockets. Standard output is for marks alone.
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
 
+servers=
+trap at_exit EXIT
+trap 'exit 1' TERM
+
+# A socket's path may have 107 bytes, and the scratch folder's can be longer. So this script moves
+# into a new folder, and others reach that through $sockets.
 data=$PWD
+cd "$(mktemp -d "${work:-$home}/server-XXXXXX")" || exit
+sockets=/proc/$$/cwd
 
-# start_server: runs the cluster that is here until the script ends.
-start_server() {
-  cd "$(mktemp -d "$home/server-XXXXXX")" || exit
-  # A socket's path may have 107 bytes, and the scratch folder's can be longer.
-  export PGHOST=/proc/$$/cwd
-  "$bin/postgres" -D "$data" -k "$PGHOST" -h '' >log 2>&1 &
+# launch NAME DIR [OPTION...]: starts the cluster in DIR, with its socket in $sockets/NAME. Sets
+# $server.
+launch() {
+  name=$1 cluster=$2
+  shift 2
+  mkdir "$name"
+  # shellcheck disable=SC2086 # a list of options
+  PGHOST=$sockets/primary "$bin/postgres" -D "$cluster" -k "$sockets/$name" $pinned "$@" >>log 2>&1 &
   server=$!
+  servers="$servers $server"
   note_server "$server"
-  trap at_exit EXIT
-  trap 'exit 1' TERM
-  await_server
 }
 
-at_exit() {
-  status=$?
-  stop_server QUIT || :
-  [ "$status" = 0 ] || tail -n 20 log >&2
-  exit "$status"
-}
-
-# Ends the script if the server has gone.
-await_server() {
-  until "$bin/pg_isready" -q -t 0; do
+# start NAME DIR [OPTION...]: the same, and waits until it takes connections.
+start() {
+  launch "$@"
+  until "$bin/pg_isready" -q -t 0 -h "$sockets/$1"; do
     kill -0 "$server" 2>/dev/null || exit 1
-    sleep 0.05
+    sleep 0.02
   done
 }
 
-# stop_server SIGNAL: INT asks for a shutdown checkpoint, and QUIT for none.
-stop_server() {
-  kill -s "$1" "$server" 2>/dev/null && wait "$server"
+# stop SIGNAL PID: INT asks for a shutdown checkpoint, and QUIT for none.
+stop() { kill -s "$1" "$2" 2>/dev/null && wait "$2"; }
+
+at_exit() {
+  status=$?
+  for server in $servers; do stop QUIT "$server" || :; done
+  # 3 is psql's status for an error in a script, which says all.
+  case $status in 0 | 3) ;; *) tail -n 20 log >&2 ;; esac
+  exit "$status"
 }
 
-# session LINE...: runs the lines in a connection of their own, up to the first error.
-session() {
-  printf '%s\n' "$@" | "$bin/psql" -XAtq -v ON_ERROR_STOP=1
+# ask NAME LINE...: a session with that server.
+ask() (
+  export PGHOST="$sockets/$1"
+  shift
+  session "$@"
+)
+
+# as_user COMMAND...: runs a script of the user's, in their directory if we may enter it.
+as_user() (
+  cd "$WALCRASH_PG_CWD" 2>/dev/null || :
+  PATH=$bin:$PATH PGDATA=$data PGHOST=$sockets/primary WALCRASH_PG_SOCKETS=$sockets exec "$@"
+)
+
+# A crash state would have the link, and not the files behind it.
+refuse_outer_tablespaces() {
+  for link in "$data"/pg_tblspc/*; do
+    [ -L "$link" ] || continue
+    echo "a tablespace outside the cluster cannot be crashed. Make it in place:" \
+      "SET allow_in_place_tablespaces = on; CREATE TABLESPACE name LOCATION '';" >&2
+    exit 3
+  done
 }
-
-# The same, but after an injected fault the workload carries on if the server does, as a client
-# would. psql prints each mark, with \echo, as soon as the server has answered.
-step() {
-  session "$@" && return
-  [ -n "${WALCRASH_PG_FAULTS:-}" ] || exit 1
-  sleep 0.2 # for the postmaster to notice a crash
-  await_server
-}
-
-# commit NAME [PADDING]
-commit() { step "SELECT add_rows('$1', ${2:-0}) \\gset" "\\echo committed $1"; }
-roll_back() { step "BEGIN; SELECT add_rows('$1', 0) \\gset" 'ROLLBACK;' "\\echo aborted $1"; }
-
-prepare() {
-  step "BEGIN; SELECT add_rows('$1', 0) \\gset" "PREPARE TRANSACTION '$1';" "\\echo prepared $1"
-}
-commit_prepared() { step "\\echo committing $1" "COMMIT PREPARED '$1';" "\\echo committed $1"; }
-roll_back_prepared() { step "\\echo aborting $1" "ROLLBACK PREPARED '$1';" "\\echo aborted $1"; }
-
-checkpoint() { step 'CHECKPOINT;'; }
-switch_segment() { step 'SELECT pg_switch_wal() \gset'; }

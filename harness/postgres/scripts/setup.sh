@@ -1,33 +1,52 @@
 #!/bin/sh
-# Copies the cluster into the current directory. Not recorded.
+# Puts a scenario's starting cluster into the current directory. Not recorded. The set-up's SQL runs
+# once, so that all recordings start from the same rows.
 #
-#   setup.sh                  as it is
-#   setup.sh old-segments N   with N used segments that the next checkpoint will recycle
-#   setup.sh nearly-full      with about 1500 bytes left in the current segment, and no next one
+#   setup.sh [keep-wal] [standby] [close-template]
 # shellcheck source-path=SCRIPTDIR
-. "${0%/*}/common.sh"
+. "${0%/*}/server.sh"
+target=$data
+data=${WALCRASH_PG_SCENARIO:?}/start
+asked=" $* "
 
-cp -a "$home/cluster/." .
+# An error names the user's file, and not our copy of it.
+run_script() {
+  as_user "$bin/psql" -Xq -v ON_ERROR_STOP=1 -f "$1" >/dev/null 2>said && return
+  while IFS= read -r line; do
+    case $line in "psql:$1:"*) line=$(cat "$1.name")${line#"psql:$1"} ;; esac
+    printf '%s\n' "$line" >&2
+  done <said
+  exit 3
+}
 
-case ${1:-} in
-  old-segments)
-    read -r version <PG_VERSION
-    keep=wal_keep_size=1GB
-    [ "$version" -ge 13 ] || keep=wal_keep_segments=64
-    {
-      for n in $(seq "$2"); do
-        echo "SELECT add_rows('old$n', 0)"
-        echo "SELECT pg_switch_wal()"
-      done
-      echo CHECKPOINT
-    } | single_user -c "$keep"
-    ;;
-  nearly-full)
-    # 24 bytes of each WAL page are its header.
-    single_user <<'SQL'
-SELECT pg_logical_emit_message(false, 'padding', repeat('x', ((pg_size_bytes(current_setting('wal_segment_size')) - file_offset - 1500) * (1 - 24.0 / current_setting('wal_block_size')::integer))::integer)) FROM pg_walfile_name_offset(pg_current_wal_insert_lsn())
-SQL
-    rm -f pg_wal/000000010000000100000001
-    ;;
+make_start() {
+  cp -a "$home/cluster" "$data"
+  cat "$WALCRASH_PG_SCENARIO/settings.conf" >>"$data/postgresql.conf"
+  read -r version <"$data/PG_VERSION"
+  set -- -c fsync=off -c synchronous_standby_names=
+  case $asked in *' keep-wal '*)
+    if [ "$version" -ge 13 ]; then set -- "$@" -c wal_keep_size=1GB; else set -- "$@" -c wal_keep_segments=64; fi ;;
+  esac
+  start primary "$data" "$@"
+  case $asked in *' close-template '*)
+    ask primary 'ALTER DATABASE template1 ALLOW_CONNECTIONS false;' 'VACUUM FREEZE pg_database;' ;;
+  esac
+  for file in "$WALCRASH_PG_SCENARIO"/setup-*.sql; do run_script "$file"; done
+  refuse_outer_tablespaces
+  stop INT "$server"
+  rm -f "$data"/pg_stat/*
+}
+
+[ -d "$data" ] || make_start
+cp -a "$data/." "$target"
+
+case $asked in *' standby '*)
+  rm -rf "$target"/pg_replslot/*
+  # The standby finds its primary through $PGHOST.
+  read -r version <"$data/PG_VERSION"
+  if [ "$version" -ge 12 ]; then
+    : >"$target/standby.signal"
+  else
+    printf '%s\n' 'standby_mode = on' "primary_conninfo = 'application_name=standby'" >"$target/recovery.conf"
+  fi ;;
 esac
-rm -f pg_stat/*

@@ -1,0 +1,153 @@
+#include "walcrash/postgres/driver/promises.h"
+
+#include <unistd.h>
+
+#include <thread>
+#include <utility>
+
+#include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
+#include "walcrash/postgres/driver/wire.h"
+#include "walcrash/scenario/shell.h"
+
+namespace walcrash::postgres {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval{10};
+constexpr std::chrono::seconds kPatience{120};
+
+void print_line(const std::string& mark) {
+  write_all(STDOUT_FILENO, mark + "\n", "the standard output");
+}
+
+// It changes no contents, so it may run beside another statement.
+bool is_checkpoint(std::string_view sql) {
+  return trim(sql).size() <= std::string_view("checkpoint ;").size() && has_word(sql, "checkpoint");
+}
+
+}  // namespace
+
+void Promises::read(std::string_view sql) {
+  if (has_word(sql, "dblink") || has_word(sql, "postgres_fdw")) connects_to_itself_ = true;
+  if (!has_word(sql, "synchronous_commit")) return;
+  sets_commit_ = true;
+  if (has_word(sql, "function") || has_word(sql, "procedure")) sets_commit_in_a_body_ = true;
+}
+
+void Promises::begin(std::string_view sql) {
+  if (!is_checkpoint(sql) && ++running_ > 1) {
+    fail(
+        "`{}` began while a statement of another session was running, and commits that have no "
+        "order cannot be judged. Let the sessions take turns; only CHECKPOINT may run beside "
+        "others",
+        quoted_statement(sql));
+  }
+}
+
+void Promises::abandon(std::string_view sql) {
+  const std::scoped_lock lock(mutex_);
+  if (!is_checkpoint(sql)) --running_;
+  several_commits_ = true;
+}
+
+void Promises::end(const Statement& statement, const std::optional<std::string>& setting,
+                   std::string_view place) {
+  const std::scoped_lock lock(mutex_);
+  const bool beside_another = is_checkpoint(statement.text) ? running_ > 0 : --running_ > 0;
+  if (options_.standby && statement.tags == std::vector<std::string>{"CHECKPOINT"}) {
+    await_replay();
+    ask(options_.sockets + "/standby", "CHECKPOINT");
+  }
+  const bool on_the_way = commits_on_the_way(statement);
+  const bool waits = !setting || *setting == "on" || *setting == "remote_apply" ||
+                     (!options_.standby && *setting != "off");
+  several_commits_ |= on_the_way || connects_to_itself_;
+  // In old versions, the last commit of CONCURRENTLY has no transaction id, and flushes nothing.
+  lazy_commit_ |= ((!waits || has_word(statement.text, "synchronous_commit")) &&
+                   (on_the_way || !statement.in_transaction)) ||
+                  sets_commit_in_a_body_ ||
+                  (on_the_way && has_word(statement.text, "concurrently"));
+  if (statement.in_transaction || beside_another) return;
+
+  if (std::exchange(lazy_commit_, false)) {
+    unflushed_ = ask_primary("SELECT pg_current_wal_insert_lsn()");
+  }
+  if (unflushed_ && is_flushed(*unflushed_)) unflushed_.reset();
+  print({.text = fmt::format("{}: {}", place, quoted_statement(statement.text)),
+         .flushed = !unflushed_,
+         .several_commits = std::exchange(several_commits_, false)});
+}
+
+void Promises::announce_start() {
+  const std::scoped_lock lock(mutex_);
+  print({.text = std::string(kServerIsUp)});
+}
+
+// One more commit flushes all before it.
+void Promises::catch_up() {
+  const std::scoped_lock lock(mutex_);
+  ask_primary("SELECT pg_logical_emit_message(true, 'walcrash', '')");
+  await_replay();
+}
+
+std::optional<std::string> Promises::ask_primary(std::string_view sql) const {
+  std::optional<std::string> answer = ask(options_.sockets + "/primary", sql);
+  if (!answer && !options_.faults) {
+    fail("the server does not answer `{}`; the database and the role postgres must stay", sql);
+  }
+  return answer;
+}
+
+bool Promises::is_flushed(const std::string& position) const {
+  return ask_primary(fmt::format("SELECT '{}' <= {}", position,
+                                 options_.standby ? "flush_lsn FROM pg_stat_replication"
+                                                  : "pg_current_wal_flush_lsn()")) == "t";
+}
+
+// The driver ends if the standby does.
+void Promises::await_replay() const {
+  const std::string replayed =
+      fmt::format("SELECT pg_last_wal_replay_lsn() >= '{}'",
+                  ask_primary("SELECT pg_current_wal_flush_lsn()").value_or("0/0"));
+  // A flush may end inside a record, which is not replayed until the rest comes.
+  const Deadline patience = Deadline::after(kPatience.count());
+  while (ask(options_.sockets + "/standby", replayed) != "t" && !patience.passed()) {
+    std::this_thread::sleep_for(kPollInterval);
+  }
+}
+
+// Reading the server changes it, so the crash between these two marks is the one to compare.
+void Promises::print(const Promise& promise) {
+  if (!options_.live) return print_line(mark_of(promise));
+  const LiveReading reading{
+      .file = fmt::format("{}/{}", options_.live->substr(options_.home.size() + 1), ++readings_),
+      .all_wal_flushed =
+          ask_primary("SELECT pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn()") == "t"};
+  print_line(mark_of(promise));
+  print_line(mark_of(reading));
+  try {
+    scenario::Shell("reading the live server after " + promise.text,
+                    "exec sh ./live.sh " + reading.file, options_.home, {})
+        .finish({});
+  } catch (const Error&) {
+    if (!options_.faults) throw;
+  }
+}
+
+void Places::add(std::string place) {
+  const std::scoped_lock lock(mutex_);
+  places_.push_back(std::move(place));
+  added_.notify_one();
+}
+
+std::string Places::take() {
+  std::unique_lock lock(mutex_);
+  if (!added_.wait_for(lock, kPatience, [&] { return !places_.empty(); })) {
+    fail("psql does not say where in the script it is");
+  }
+  std::string place = std::move(places_.front());
+  places_.pop_front();
+  return place;
+}
+
+}  // namespace walcrash::postgres

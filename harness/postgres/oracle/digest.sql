@@ -1,0 +1,110 @@
+-- Prints the digest of this database, an object a line; see digest.h. In the database postgres it
+-- also prints what belongs to the whole cluster. It writes nothing, so it suits a live server too.
+--
+-- `postgres --single -j` ends a statement at a semicolon and an empty line, so in these files an
+-- empty line follows each statement, and none stands inside one.
+DO $digest$
+DECLARE
+  stage text := current_setting('walcrash.stage');
+  of_cluster boolean := stage = 'found' AND current_database() = 'postgres';
+  here text := format('database %I: ', current_database());
+  summary text := $$count(*) || CASE count(*) WHEN 1 THEN ' row' ELSE ' rows' END
+    || coalesce(', hash ' || to_hex(sum(hashtext(ROW(%s)::text)) & 4294967295), '')$$;
+  -- Reading one of these would wait for ever.
+  locked oid[] := ARRAY(SELECT relation FROM pg_locks, pg_database d
+    WHERE pid IS NULL AND mode = 'AccessExclusiveLock' AND database = d.oid
+      AND datname = current_database());
+  -- Temporary objects may be orphaned, and each rewrite of a table renews its TOAST table.
+  hidden oid[] := ARRAY(WITH RECURSIVE hidden (id) AS (
+      SELECT oid FROM pg_namespace WHERE nspname LIKE 'pg\_%temp\_%'
+      UNION SELECT reltoastrelid FROM pg_class WHERE oid >= 16384 AND reltoastrelid <> 0
+      UNION SELECT objid FROM pg_depend, hidden WHERE refobjid = id)
+    SELECT id FROM hidden);
+  -- Statistics, file numbers, and what is updated in place.
+  unsteady name[] := '{relpages, reltuples, relallvisible, relallfrozen, relfrozenxid, relminmxid,
+    relhasindex, relhaspkey, relhasrules, relhassubclass, relhastriggers, relfilenode,
+    reltoastrelid, indcheckxmin, datfrozenxid, datminmxid, dathasloginevt, stxndistinct,
+    stxdependencies}';
+  -- Of the largest catalogs, an index finds the rows of users' objects.
+  large json := '{"pg_proc": "oid", "pg_type": "oid", "pg_operator": "oid", "pg_collation": "oid",
+    "pg_rewrite": "oid", "pg_amop": "oid", "pg_amproc": "oid", "pg_attribute": "attrelid",
+    "pg_description": "objoid"}';
+  lines text[] := '{}';
+  more text[];
+  object text := 'its catalogs';
+  value text;
+  r record;
+BEGIN
+  SET LOCAL exit_on_error = off;
+  IF of_cluster THEN
+    lines := ARRAY(
+      SELECT ARRAY['shared', format('prepared transaction %L', gid),
+                   format('%s of %s in %s', transaction, owner, database)]
+        FROM pg_prepared_xacts
+      UNION ALL SELECT ARRAY['local', format('slot %I', slot_name),
+                             concat_ws(' ', slot_type, plugin, database)]
+        FROM pg_replication_slots WHERE NOT temporary
+      UNION ALL SELECT ARRAY['local', 'postgresql.auto.conf',
+                             'hash ' || hashtext(pg_read_file('postgresql.auto.conf'))]);
+  END IF;
+  -- The schema: each catalog's rows that are newer than initdb, by the object that they describe.
+  -- It takes half of the time, and the second recovery has none of it to replay.
+  FOR r IN
+    SELECT relname, relisshared, a.* FROM pg_class c, LATERAL (
+      SELECT string_agg(quote_ident(attname), ',' ORDER BY attnum) AS fields,
+             string_agg(quote_ident(attname), ',') FILTER (WHERE atttypid = 'oid'::regtype) AS ids,
+             coalesce(min(attname::text) FILTER (WHERE attnum = 1 AND attname LIKE '%relid')
+                        || '::regclass',
+                      min(attname::text) FILTER (WHERE attnum <= 2 AND atttypid = 'name'::regtype),
+                      'NULL') AS label
+      FROM pg_attribute
+      WHERE attrelid = c.oid AND (attnum > 0 OR attname = 'oid') AND attname <> ALL (unsteady)) a
+    WHERE c.oid < 16384 AND relnamespace = 11 AND relkind = 'r' AND (of_cluster OR NOT relisshared)
+      AND relname NOT IN ('pg_statistic', 'pg_statistic_ext_data', 'pg_shdepend', 'pg_largeobject')
+      AND stage <> 'again' AND c.oid <> ALL (locked) AND pg_relation_size(c.oid) > 0
+  LOOP
+    EXECUTE format('SELECT ARRAY(SELECT ARRAY[$1, $2 || coalesce('' for '' || %s, ''''), %s] FROM %I
+                      WHERE age(xmin) <= $3 AND NOT ARRAY[%s]::oid[] && $4 AND %s GROUP BY (%1$s)::text)',
+                   r.label || '::text', format(summary, r.fields), r.relname, r.ids,
+                   coalesce((large ->> r.relname) || ' >= 16384', 'true'))
+      INTO more
+      USING CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
+            CASE WHEN r.relisshared THEN '' ELSE here END || 'catalog ' || r.relname,
+            age(current_setting('walcrash.first_xid')::xid), hidden;
+    lines := lines || more;
+  END LOOP;
+  FOR r IN
+    SELECT c.oid, relkind, format('%s.%I', relnamespace::regnamespace, relname) AS name,
+           relpersistence = 'u' AS unlogged, seqincrement, seqcache
+    FROM pg_class c LEFT JOIN pg_sequence ON seqrelid = c.oid
+    WHERE c.oid >= 16384 AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
+      AND seqcycle IS NOT TRUE AND c.oid <> ALL (locked)
+  LOOP
+    object := CASE r.relkind WHEN 'S' THEN 'sequence ' ELSE 'table ' END || r.name;
+    IF r.relkind = 'S' THEN
+      EXECUTE format('SELECT last_value::numeric - CASE WHEN is_called THEN 0 ELSE $1 END FROM %s',
+                     r.name) INTO value USING r.seqincrement;
+      value := format('at %s, step %s, cache %s', value, r.seqincrement, r.seqcache);
+    ELSE
+      EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, 't.*'), r.name) INTO value;
+    END IF;
+    lines := lines || ARRAY[[
+      CASE WHEN r.relkind <> 'S' THEN CASE WHEN r.unlogged THEN 'unlogged' ELSE 'exact' END
+           WHEN r.unlogged THEN 'unlogged-sequence' ELSE 'sequence' END,
+      here || object, value]];
+  END LOOP;
+  object := 'its large objects';
+  lines := lines || ARRAY(
+    SELECT ARRAY['exact', here || 'large object ' || loid,
+                 format('%s bytes, hash %s', sum(length(data)), sum(hashtext(ROW(pageno, data)::text)))]
+    FROM pg_largeobject GROUP BY loid);
+  lines := lines || ARRAY[['exact', here || 'connections', 'allowed']];
+  RAISE WARNING '%', (
+    SELECT string_agg(concat_ws(E'\t', 'walcrash-digest', stage, lines[i][1],
+                                translate(lines[i][2], E'\t\r\n', '   '),
+                                translate(lines[i][3], E'\t\r\n', '   ')), E'\n')
+    FROM generate_subscripts(lines, 1) i);
+EXCEPTION WHEN OTHERS THEN
+  RAISE '%cannot read %: %', here, object, SQLERRM;
+END $digest$;
+

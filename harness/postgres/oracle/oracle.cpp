@@ -1,0 +1,261 @@
+#include "walcrash/postgres/oracle/oracle.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+
+#include "walcrash/base/file.h"
+#include "walcrash/postgres/promise.h"
+#include "walcrash/trace/describe.h"
+
+namespace walcrash::postgres {
+namespace {
+
+using Kind = DigestLine::Kind;
+using Sentences = std::vector<std::string>;
+
+constexpr std::string_view kIntact = "the state with nothing lost";
+
+// What the oracle needs of a trace. Events are counted from 0.
+struct Timeline {
+  struct Step {
+    Promise promise;
+    std::size_t event = 0;
+    std::optional<LiveReading> reading;
+  };
+  // A change after which recovery may give other contents.
+  struct Turn {
+    std::size_t event = 0;
+    trace::Range wal;  // if it is a write of WAL
+  };
+
+  explicit Timeline(const trace::Trace& trace) : events(trace.events.size()) {
+    std::size_t event = 0;
+    const auto descriptions = trace::describe_all(trace);
+    for (const trace::Description& call : descriptions) {
+      const trace::Action& action = trace.events[id_at<trace::EventId>(event)].action;
+      const bool of_wal = call.path.starts_with("pg_wal/0");
+      if (const auto* mark = std::get_if<trace::Mark>(&action)) {
+        add_mark(trace.payloads->text(mark->text), event);
+      } else if (std::holds_alternative<trace::Sync>(action)) {
+        if (of_wal) wal_syncs.push_back(event);
+        if (call.path == "postmaster.pid" && lock_file_synced == 0) lock_file_synced = event;
+      } else if (const auto* write = std::get_if<trace::Write>(&action);
+                 write != nullptr && of_wal) {
+        turns.push_back({event, {write->offset, write->offset + write->data.size}});
+      } else if (call.kind == "rename" || call.path == "global/pg_control") {
+        turns.push_back({event});
+      }
+      ++event;
+    }
+  }
+
+  void add_mark(std::string_view mark, std::size_t event) {
+    if (std::optional<Promise> promise = promise_in(mark)) {
+      // The server's own last promises have nothing new to read.
+      steps.push_back(
+          {std::move(*promise), event, steps.empty() ? std::nullopt : steps.back().reading});
+    } else if (std::optional<LiveReading> reading = reading_in(mark); reading && !steps.empty()) {
+      steps.back().reading = std::move(reading);
+    }
+  }
+
+  // How many promises were made in so many events.
+  std::size_t promises_in(std::size_t count) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(steps, count, {}, &Step::event) -
+                                    steps.begin());
+  }
+  // The most promises, up to so many, of which the last was flushed.
+  std::size_t flushed_of(std::size_t promises) const {
+    while (promises > 0 && !steps[promises - 1].promise.flushed) --promises;
+    return promises;
+  }
+  // The two ends of the stretch in which so many promises have been made, as counts of events.
+  std::size_t start_of(std::size_t promises) const {
+    return promises == 0 ? 0 : steps[promises - 1].event + 1;
+  }
+  std::size_t end_of(std::size_t promises) const {
+    return promises < steps.size() ? steps[promises].event : events;
+  }
+
+  std::size_t events = 0;
+  std::size_t lock_file_synced = 0;
+  std::vector<Step> steps;
+  std::vector<Turn> turns;
+  std::vector<std::size_t> wal_syncs;
+};
+
+Sentences operator+(Sentences a, const Sentences& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+Sentences contents_differences(const Log& actual, const Log& expected) {
+  const Kinds kinds{Kind::kExact, Kind::kSchema, Kind::kShared, Kind::kUnlogged,
+                    Kind::kUnloggedSequence};
+  Sentences found = differences(actual.found, expected.found, kinds, kIntact);
+  if (!found.empty()) return found;
+  found = differences(actual.finished, expected.finished, {Kind::kExact, Kind::kSchema}, kIntact);
+  for (std::string& sentence : found) sentence.insert(0, "after COMMIT PREPARED, ");
+  return found;
+}
+
+// These have files and syncs of their own, and so no order with the WAL.
+Sentences local_differences(const Log& actual, const Log& expected) {
+  return differences(actual.found, expected.found, {Kind::kLocal}, kIntact);
+}
+
+Sentences sequence_differences(const Log& actual, const Log& expected) {
+  return stray_sequences(actual.found, expected.found, Leeway::kBehind, kIntact);
+}
+
+class Oracle {
+ public:
+  Oracle(std::shared_ptr<Digests> digests, OracleOptions options)
+      : digests_(std::move(digests)), options_(std::move(options)) {}
+
+  std::optional<std::string> objection(const search::Trial& trial) {
+    std::call_once(once_, [&] { timeline_ = std::make_unique<Timeline>(*trial.trace); });
+    if (!trial.observation) {
+      const bool elsewhere = !options_.lock_file && trial.events <= timeline_->lock_file_synced;
+      return elsewhere ? std::nullopt : std::optional<std::string>("");
+    }
+    const bool live = options_.recording == Recording::kLive;
+    const Sentences wrong =
+        live ? against_live(trial, *trial.observation) : against_intact(trial, *trial.observation);
+    if (wrong.empty()) return std::nullopt;
+    return listing(wrong, live ? "the recovered cluster differs from the live server"
+                               : "the recovered cluster differs from what was promised");
+  }
+
+ private:
+  Sentences against_intact(const search::Trial& trial, std::uint64_t observation) const {
+    const Timeline& timeline = *timeline_;
+    const std::size_t promises = timeline.promises_in(trial.events);
+    std::vector<std::uint64_t> ends;
+    for (const std::size_t events : {timeline.start_of(promises), timeline.end_of(promises)}) {
+      const std::optional<std::uint64_t> end = trial.intact(events, std::nullopt);
+      if (end == observation) return {};
+      if (end) ends.push_back(*end);
+    }
+    const Log actual = digests_->at(observation);
+    // How it differs from the nearer end, unless it agrees with a state since `since` events.
+    const auto unexplained = [&](auto compare, std::optional<std::size_t> since) {
+      std::optional<Sentences> fewest;
+      for (const std::uint64_t end : ends) {
+        Sentences found = compare(actual, digests_->at(end));
+        if (!fewest || found.size() < fewest->size()) fewest = std::move(found);
+      }
+      const auto agrees = [&](std::uint64_t other) {
+        return compare(actual, digests_->at(other)).empty();
+      };
+      // Where both ends fail, those are the findings.
+      if (!fewest || fewest->empty() || (since && passes_through(trial, *since, agrees)))
+        return Sentences();
+      return *fewest;
+    };
+
+    const std::size_t flushed = timeline.start_of(timeline.flushed_of(promises));
+    const bool cut_off =
+        promises == timeline.steps.size() && !trial.trace->recording.faults.empty();
+    const bool loose =
+        flushed < timeline.start_of(promises) || cut_off ||
+        (promises < timeline.steps.size() && timeline.steps[promises].promise.several_commits);
+    // A sequence moves outside transactions, so only a sync of the WAL holds it.
+    const auto sync = std::ranges::lower_bound(timeline.wal_syncs, flushed);
+    const std::optional<std::size_t> since = loose ? std::optional(flushed) : std::nullopt;
+    return unexplained(contents_differences, since) + unexplained(local_differences, since) +
+           unexplained(sequence_differences, sync == timeline.wal_syncs.begin() ? 0 : *(sync - 1));
+  }
+
+  // Whether a state with nothing reordered agrees, from the crash back to `since` events.
+  bool passes_through(const search::Trial& trial, std::size_t since,
+                      const std::function<bool(std::uint64_t)>& agrees) const {
+    std::optional<std::uint64_t> last;
+    const auto tries = [&](std::size_t events, std::optional<std::uint64_t> cut) {
+      const std::optional<std::uint64_t> seen = trial.intact(events, cut);
+      return seen && std::exchange(last, seen) != seen && agrees(*seen);
+    };
+    for (auto turn = timeline_->turns.rbegin(); turn != timeline_->turns.rend(); ++turn) {
+      if (turn->event >= trial.events) continue;
+      if (turn->event < since) break;
+      if (tries(turn->event + 1, std::nullopt)) return true;
+      for (std::uint64_t cut = turn->wal.end; cut > turn->wal.begin + 1;) {
+        cut = (cut - 1) / trial.tear * trial.tear;
+        if (tries(turn->event + 1, cut)) return true;
+      }
+    }
+    return tries(since, std::nullopt);
+  }
+
+  Sentences against_live(const search::Trial& trial, std::uint64_t observation) const {
+    const Timeline& timeline = *timeline_;
+    const std::size_t promises = timeline.promises_in(trial.events);
+    const Log actual = digests_->at(observation);
+    if (promises == 0 || actual.found.empty()) return {};
+    // The workload may have exited in the midst of a statement.
+    if (trial.events == timeline.events &&
+        !timeline.steps.back().promise.text.starts_with("[server]")) {
+      return {};
+    }
+    const std::size_t flushed = timeline.flushed_of(promises);
+    Sentences newest;
+    for (std::size_t made = promises; made >= std::max<std::size_t>(flushed, 1); --made) {
+      const Timeline::Step& step = timeline.steps[made - 1];
+      const Sentences found =
+          live_differences(actual.found, step, made == promises && made == flushed);
+      // The live server was not read between a statement's commits.
+      if (found.empty() || (made > flushed && step.promise.several_commits)) return {};
+      if (made == promises) newest = found;
+    }
+    return newest;
+  }
+
+  Sentences live_differences(const Digest& actual, const Timeline::Step& step, bool durable) const {
+    constexpr std::string_view kSource = "the live server";
+    const std::string path = step.reading ? options_.home + "/" + step.reading->file : "";
+    // An injected fault may have hit the reading.
+    if (!step.reading || ::access(path.c_str(), F_OK) != 0) return {};
+    const Digest live = parse_log(read_file(path)).found;
+    Sentences found =
+        differences(actual, live, {Kind::kExact, Kind::kSchema, Kind::kShared}, kSource);
+    if (options_.standby) return found;
+
+    const bool clean = step.promise.text == kShutDown;
+    if (durable) found = found + differences(actual, live, {Kind::kLocal}, kSource);
+    if (clean || (durable && step.reading->all_wal_flushed)) {
+      found = found + stray_sequences(actual, live, Leeway::kAhead, kSource);
+    }
+    if (clean) {
+      return found + differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kSource);
+    }
+    for (const auto& [object, line] : actual) {
+      if (line.kind == Kind::kUnlogged && line.value != "0 rows") {
+        found.push_back(object + " is unlogged, and still has " + line.value);
+      }
+    }
+    return found;
+  }
+
+  std::shared_ptr<Digests> digests_;
+  OracleOptions options_;
+  std::once_flag once_;
+  std::unique_ptr<Timeline> timeline_;
+};
+
+}  // namespace
+
+search::Checks with_oracle(search::Checks commands, const std::shared_ptr<Digests>& digests,
+                           const OracleOptions& options) {
+  commands.names = {"recovery"};
+  commands.make_checker = [make = commands.make_checker, digests, options] {
+    return digest_checker(make(), digests, options.recording);
+  };
+  commands.oracle = [oracle = std::make_shared<Oracle>(digests, options)](
+                        const search::Trial& trial) { return oracle->objection(trial); };
+  return commands;
+}
+
+}  // namespace walcrash::postgres

@@ -1,0 +1,13 @@
+-- A database is created and used, and another is dropped. From version 15 on, the new one is copied
+-- through the WAL.
+--
+-- walcrash: shows."no database was created" = "mkdir base/*"
+
+CREATE DATABASE old;
+
+-- walcrash: record
+CREATE DATABASE fresh;
+\c fresh
+CREATE TABLE t AS SELECT 1 AS x;
+CHECKPOINT;
+DROP DATABASE old;

@@ -1,0 +1,3 @@
+-- The server starts and shuts down: its lock file, its control file and its statistics.
+--
+-- walcrash: lock_file = true

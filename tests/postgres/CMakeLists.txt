@@ -1,0 +1,2 @@
+walcrash_tests(postgres walcrash_postgres)
+add_dependencies(test_postgres walcrash)
