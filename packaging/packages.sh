@@ -28,6 +28,7 @@ catch            libseccomp-dev           module   libseccomp
 package          dpkg-dev                 program  dpkg-shlibdeps
 package          file                     program  file
 test             redis-server             program  redis-server
+test             python3-plyvel           python   plyvel
 test,bench       strace                   program  strace
 test,bench,clang procps                   program  pgrep
 test,bench       python3                  program  /usr/bin/python3
@@ -47,6 +48,8 @@ clang            libclang-rt-19-dev       runtime  include/fuzzer/FuzzedDataProv
 lint             clang-format-19          program  clang-format-19
 lint             clang-tidy-19            program  clang-tidy-19
 lint             shellcheck               program  shellcheck
+lint             flake8                   program  flake8
+lint             mypy                     program  mypy
 lint             node-typescript          program  tsc
 '
 
@@ -57,6 +60,7 @@ found() {
       local folders=(/usr/sbin /sbin /usr/lib/postgresql/*/bin /usr/pgsql-*/bin)
       PATH=$PATH$(printf ':%s' "${folders[@]}") type -P "$2"
       ;;
+    python) /usr/bin/python3 -c "import $2" ;;
     header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$2" | c++ -E -x c++ - ;;
     library) [[ $(c++ -print-file-name="lib$2.so") == /* ]] ;;
     module) pkg-config --exists "$2" ;;

@@ -15,3 +15,14 @@ start() {
 }
 
 ask() { redis-cli -e -s socket "$@"; }
+
+# load: 200 writes on one connection, whose replies are the marks. The log is rewritten while the
+# second half is written.
+load() {
+  {
+    seq -f 'rpush list item-%g' 100
+    echo bgrewriteaof
+    seq -f 'rpush list item-%g' 101 200
+  } | ask
+  until ask info persistence | grep -q '^aof_rewrite_in_progress:0'; do sleep 0.01; done
+}
