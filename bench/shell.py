@@ -15,6 +15,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mib: float
     output: str
 
@@ -65,11 +66,11 @@ class Shell:
         text = log.read_text(errors="replace")
         if process.returncode not in statuses:
             raise RuntimeError(f"`{script}` exited with {process.returncode}:\n{text[-2000:]}")
-        return Run(seconds, usage.ru_maxrss / 1024, text)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, text)
 
-    def prove(self, verb: str, arguments: str) -> Proof:
-        """A violation is an error: no benchmark should have one."""
-        whole = self.run(f"walcrash {verb} --json report.json {arguments}", (0, 3))
+    def prove(self, verb: str, arguments: str, statuses: tuple[int, ...] = (0, 3)) -> Proof:
+        """Unless `statuses` allows it, a violation is an error."""
+        whole = self.run(f"walcrash {verb} --json report.json {arguments}", statuses)
         report = json.loads((self.folder / "report.json").read_text())
         results = report["results"]
         scope = results[0]["scope"]

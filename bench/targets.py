@@ -1,12 +1,11 @@
 """Each speed target, measured beside its baseline. docs/performance.md gives the method."""
 
-import operator
 import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from shell import Shell, in_turn, median
+from shell import Proof, Shell, in_turn, median
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,8 @@ def recording(sh: Shell) -> Iterator[Row]:
         measured = f"{ours:.2f} s, {theirs / ours:.2f} times as fast"
         target = f"{factor} times" if factor > 1 else "no slower"
         yield Row(what, f"strace {name}: {theirs:.2f} s", measured, target, theirs >= factor * ours)
-    yield Row("the same, only stopped at each call", f"not traced: {bare:.2f} s", f"{stopped:.2f} s", "", True)
+    what = "the same, only stopped at each call"
+    yield Row(what, f"not traced: {bare:.2f} s", f"{stopped:.2f} s", "", True)
 
 
 def make_cluster(sh: Shell, settings: str, then: str) -> None:
@@ -67,18 +67,23 @@ def pgbench(sh: Shell) -> Iterator[Row]:
 
 
 def per_state(sh: Shell, check: str, options: str = "") -> float:
-    proof = sh.prove("check", f"t --jobs 1 {options} --check {shlex.quote(check)}")
-    return 1000 * proof.search_seconds / proof.runs
+    """From the start of one run to that of the next, which leaves out the first state's writing."""
+    sh.run("rm -f first runs")
+    stamped = f'[ -e "$HOME/runs" ] || : >"$HOME/first"; echo >>"$HOME/runs"; {check}'
+    sh.prove("check", f"t --jobs 1 {options} --check {shlex.quote(stamped)}")
+    first, runs = (sh.folder / "first").stat(), (sh.folder / "runs").stat()
+    return 1000 * (runs.st_mtime - first.st_mtime) / (runs.st_size - 1)
 
 
-def against_bare(sh: Shell, name: str, check: str, options: str = "") -> Row:
+def against_bare(sh: Shell, name: str, check: str, allowed: Callable[[float], float], options: str) -> Row:
     def once() -> float:
         sh.run("rm -rf copy; cp -a d copy")
         return 1000 * sh.run(f"cd copy; {check}").seconds
 
     bare, ours = in_turn(lambda: median(once, 7), lambda: per_state(sh, check, options))
-    most = 1.5 * bare + 5
-    return Row(f"one state, {name}", f"{bare:.1f} ms", f"{ours:.1f} ms", f"{most:.1f} ms", ours <= most)
+    most = allowed(bare)
+    measured = f"{ours:.1f} ms, {ours / bare:.2f} times"
+    return Row(f"one state, {name}", f"{bare:.1f} ms", measured, f"{most:.1f} ms", ours <= most)
 
 
 def postgres_state(sh: Shell) -> Iterator[Row]:
@@ -90,7 +95,7 @@ def postgres_state(sh: Shell) -> Iterator[Row]:
         'cat "${WALCRASH_MARKS:-/dev/null}"; rm -f postmaster.pid; echo "select count(*) from t" |'
         "postgres --single -D . -c fsync=off -c exit_on_error=on postgres"
     )
-    yield against_bare(sh, "PostgreSQL", check, "--sector 4096")
+    yield against_bare(sh, "PostgreSQL", check, lambda bare: 1.3 * bare, "--sector 4096")
 
 
 def record_sqlite(sh: Shell, beside: str = ":") -> None:
@@ -107,7 +112,7 @@ def sqlite_state(sh: Shell) -> Iterator[Row]:
 
     record_sqlite(sh)
     small = median(lambda: per_state(sh, SQLITE_CHECK))
-    yield against_bare(sh, "SQLite", SQLITE_CHECK)
+    yield against_bare(sh, "SQLite", SQLITE_CHECK, lambda bare: 1.5 * bare + 5, "")
     yield two_cores("SQLite's checker", search)
     record_sqlite(sh, "mkdir d/x; head -c 1G /dev/urandom | split -b 107375 -a 4 - d/x/")
     large = per_state(sh, SQLITE_CHECK)
@@ -129,7 +134,8 @@ def in_process(sh: Shell) -> Iterator[Row]:
         return int(runs), float(seconds)
 
     def rate(points: int) -> float:
-        return operator.truediv(*search(points, 1))
+        runs, seconds = search(points, 1)
+        return runs / seconds
 
     once, twice = in_turn(lambda: rate(1), lambda: rate(2))
     what = "in-process checker, one core"
@@ -186,6 +192,38 @@ def long_trace(sh: Shell) -> Iterator[Row]:
     yield Row("a million calls, 2 GiB", f"a tenth: {short:.1f} s", measured, "12 times; 1 GiB", met)
 
 
+def record_commits(sh: Shell, commits: int, sync: str) -> str:
+    """Records appends to a log, and returns the arguments that check them."""
+    load = f"for i in $(seq {commits}); do printf '%015d\\n' $i >>d/log; {sync}; echo $i; done"
+    sh.run(f"rm -rf d t; mkdir d; : >d/log; walcrash record --dir d -o t -- sh -c {shlex.quote(load)}")
+    return "t --jobs 1 --observe 'exec wc -l log'"
+
+
+def ladder(sh: Shell) -> Iterator[Row]:
+    fewer: dict[str, Proof] = {}
+    for commits in (20, 200, 2000):
+        arguments = record_commits(sh, commits, "sync d/log")
+        for rung in ("plug", "edges"):
+            proof = sh.prove("check", f"{arguments} --cover {rung} --time-limit 3600", (0,))
+            what = f"`{rung}`, {commits:,} commits"
+            measured = f"{proof.runs:,} runs, {proof.whole.cpu_seconds:.2f} s"
+            if before := fewer.get(rung):
+                runs, time = proof.runs / before.runs, proof.whole.cpu_seconds / before.whole.cpu_seconds
+                measured += f": {runs:.1f} and {time:.1f} times"
+                yield Row(what, "a tenth as many", measured, "12 times", max(runs, time) <= 12)
+            else:
+                yield Row(what, "", measured, "", True)
+            fewer[rung] = proof
+
+
+def first_finding(sh: Shell) -> Iterator[Row]:
+    for commits in (20, 200, 2000):
+        proof = sh.prove("check", record_commits(sh, commits, ":"), (1,))
+        what = f"the first finding, {commits:,} commits without syncs"
+        measured = f"{proof.runs} runs, {proof.whole.cpu_seconds:.2f} s"
+        yield Row(what, "", measured, "30 runs", proof.runs <= 30)
+
+
 TARGETS: dict[str, Callable[[Shell], Iterator[Row]]] = {
     target.__name__: target
     for target in (
@@ -198,5 +236,7 @@ TARGETS: dict[str, Callable[[Shell], Iterator[Row]]] = {
         recycling,
         sqlite_wal,
         long_trace,
+        ladder,
+        first_finding,
     )
 }
