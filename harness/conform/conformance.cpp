@@ -31,7 +31,7 @@ Conformance conformance(std::span<const litmus::Case> cases, const std::string& 
                         const model::Model& model) {
   Conformance sum{.model = model.name};
   for (const litmus::Case& observed : cases) {
-    std::set<litmus::Snapshot> seen;
+    std::set<litmus::Listing> seen;
     for (const litmus::Sighting& sighting : observed.sightings) {
       if (sighting.filesystem == filesystem) seen.insert(sighting.tree);
     }
@@ -49,7 +49,7 @@ Conformance conformance(std::span<const litmus::Case> cases, const std::string& 
             litmus::CrashStates(observed.workload, model).allowed_trees(kMaxListedStates)) {
       ++sum.listed_workloads;
       sum.allowed += listed->size();
-      for (const litmus::Snapshot& tree : seen) sum.allowed_and_seen += listed->count(tree);
+      for (const litmus::Listing& tree : seen) sum.allowed_and_seen += listed->count(tree);
     }
   }
   return sum;

@@ -19,6 +19,7 @@
 namespace walcrash::conform {
 namespace {
 
+using enum litmus::Operation::Kind;
 using Moments = boost::icl::interval_set<std::size_t>;
 
 // The filesystem did not recover from a crash image.
@@ -46,16 +47,14 @@ void make_filesystem(std::vector<std::string> command, const std::string& device
 }
 
 // Does something that the kernel or another program might do after `op`.
-void disturb(WorkloadDirectory& directory, const litmus::Op& op, litmus::Random& random) {
-  if (op.kind == litmus::Op::Kind::kWrite && random.one_in(2)) {
+void disturb(WorkloadDirectory& directory, const litmus::Operation& op, litmus::Random& random) {
+  if (op.kind == kWrite && random.one_in(2)) {
     // From the start of the file, or from its second or third block.
     const std::uint64_t offset = random.pick({0, 0, 1, 2}) * LoggedDisk::kBlockSize;
-    directory.perform(
-        {.kind = litmus::Op::Kind::kBackgroundWriteback, .path = op.path, .offset = offset});
+    directory.perform({.kind = kBackgroundWriteback, .path = op.path, .offset = offset});
   }
   if (random.one_in(3)) {
-    directory.perform({.kind = random.pick({litmus::Op::Kind::kBackgroundCommit,
-                                            litmus::Op::Kind::kBackgroundFsync})});
+    directory.perform({.kind = random.pick({kBackgroundCommit, kBackgroundFsync})});
   }
 }
 
@@ -90,7 +89,7 @@ CrashDevice::CrashDevice(Filesystem filesystem) : filesystem_(std::move(filesyst
 Crashes CrashDevice::crash(const litmus::Program& workload, unsigned runs, std::uint64_t seed) {
   Crashes crashes;
   litmus::Random random(seed);
-  std::map<litmus::Snapshot, Moments> moments_of;
+  std::map<litmus::Listing, Moments> moments_of;
   for (unsigned run = 0; run < runs; ++run) {
     const std::vector<Image> images = record(workload, /*quiet=*/run == 0, random);
     for (const Image& image : images) {
@@ -134,19 +133,19 @@ std::vector<Image> CrashDevice::record(const litmus::Program& workload, bool qui
 
   disk_.hold_back_file_data(quiet || !random.one_in(4));
   std::size_t returned = 0;
-  for (const litmus::Op& op : workload.ops) {
+  for (const litmus::Operation& op : workload.ops) {
     directory.perform(op);
     disk_.set_moment(++returned);
     if (!quiet) disturb(directory, op, random);
   }
-  directory.perform({.kind = litmus::Op::Kind::kBackgroundCommit});
-  if (!quiet && random.one_in(2)) directory.perform({.kind = litmus::Op::Kind::kSyncfs});
+  directory.perform({.kind = kBackgroundCommit});
+  if (!quiet && random.one_in(2)) directory.perform({.kind = kSyncfs});
   const std::span<const LoggedDisk::Record> log = disk_.log();
   disk_.hold_back_file_data(false);
   return crash_images(log, begin, returned, random);
 }
 
-litmus::Snapshot CrashDevice::recover(std::size_t log_length, const Image& image) {
+litmus::Listing CrashDevice::recover(std::size_t log_length, const Image& image) {
   const Fd top = mount(log_length, image);
   const int error = errno;
   if (!top && (error == ENOMEM || error == EBUSY || error == EMFILE || error == EINTR)) {

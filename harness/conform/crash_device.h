@@ -37,7 +37,7 @@ class CrashDevice {
  private:
   Fd mount(std::size_t log_length, const Image& image);
   std::vector<Image> record(const litmus::Program& workload, bool quiet, litmus::Random& random);
-  litmus::Snapshot recover(std::size_t log_length, const Image& image);
+  litmus::Listing recover(std::size_t log_length, const Image& image);
 
   Filesystem filesystem_;
   LoggedDisk disk_;

@@ -7,7 +7,7 @@
 #include <atomic>
 
 #include "walcrash/base/error.h"
-#include "walcrash/litmus/snapshot.h"
+#include "walcrash/litmus/listing.h"
 
 namespace walcrash::conform {
 namespace {

@@ -16,6 +16,8 @@
 namespace walcrash::conform {
 namespace {
 
+using enum litmus::Operation::Kind;
+
 constexpr const char* kWork = "work";
 constexpr const char* kElsewhere = "elsewhere";
 // A damaged filesystem may hold a directory inside itself.
@@ -45,7 +47,7 @@ class NoUmask {
   mode_t saved_;
 };
 
-void write_aligned(const Fd& file, const litmus::Op& op) {
+void write_aligned(const Fd& file, const litmus::Operation& op) {
   std::string buffer(op.data.size() + sim::kBlockSize, '\0');
   void* start = buffer.data();
   std::size_t space = buffer.size();
@@ -55,8 +57,7 @@ void write_aligned(const Fd& file, const litmus::Op& op) {
 }
 
 // Returns what the system call does.
-int call(const Fd& directory, const litmus::Op& op) {
-  using enum litmus::Op::Kind;
+int call(const Fd& directory, const litmus::Operation& op) {
   const int at = directory.get();
   const char* path = op.path.c_str();
   const auto opened = [&](int flags) { return open_in(directory, op.path, flags); };
@@ -87,14 +88,14 @@ int call(const Fd& directory, const litmus::Op& op) {
     case kBackgroundCommit:
     case kBackgroundFsync: break;
   }
-  fail("internal error: '{}' is not one system call", litmus::op_text(op));
+  fail("internal error: '{}' is not one system call", litmus::operation_text(op));
 }
 
-void perform_in(const Fd& directory, const litmus::Op& op) {
-  if (call(directory, op) != 0) fail_errno("'{}' failed", litmus::op_text(op));
+void perform_in(const Fd& directory, const litmus::Operation& op) {
+  if (call(directory, op) != 0) fail_errno("'{}' failed", litmus::operation_text(op));
 }
 
-void read_directory(const Fd& directory, const std::string& path, litmus::Snapshot& tree) {
+void read_directory(const Fd& directory, const std::string& path, litmus::Listing& tree) {
   if (path.size() > kMaxPathLength) fail("the directories have no bottom");
   for (const std::string& name : list_directory(directory.get(), ".", path + "/")) {
     const std::string child_path = litmus::path_in(path, name);
@@ -118,26 +119,25 @@ void read_directory(const Fd& directory, const std::string& path, litmus::Snapsh
 
 }  // namespace
 
-WorkloadDirectory::WorkloadDirectory(const Fd& top, const litmus::Snapshot& start)
+WorkloadDirectory::WorkloadDirectory(const Fd& top, const litmus::Listing& start)
     : work_(make_directory(top, kWork)), elsewhere_(make_directory(top, kElsewhere)) {
   for (const auto& [path, node] : start) {
-    perform({.kind = node.directory ? litmus::Op::Kind::kMkdir : litmus::Op::Kind::kCreate,
-             .path = path});
-    perform({.kind = litmus::Op::Kind::kChmod, .path = path, .mode = node.mode});
+    perform({.kind = node.directory ? kMkdir : kCreate, .path = path});
+    perform({.kind = kChmod, .path = path, .mode = node.mode});
     if (!node.content.empty()) {
-      perform({.kind = litmus::Op::Kind::kWrite, .path = path, .data = node.content});
+      perform({.kind = kWrite, .path = path, .data = node.content});
     }
   }
-  perform({.kind = litmus::Op::Kind::kSyncfs});
+  perform({.kind = kSyncfs});
 }
 
-void WorkloadDirectory::perform(const litmus::Op& op) {
+void WorkloadDirectory::perform(const litmus::Operation& op) {
   const NoUmask no_umask;
-  if (op.kind == litmus::Op::Kind::kBackgroundCommit) return commit_in_background();
-  if (op.kind != litmus::Op::Kind::kBackgroundFsync) return perform_in(work_, op);
+  if (op.kind == kBackgroundCommit) return commit_in_background();
+  if (op.kind != kBackgroundFsync) return perform_in(work_, op);
   const std::string name = std::to_string(++unrelated_files_);
-  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kCreate, .path = name});
-  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = name});
+  perform_in(elsewhere_, {.kind = kCreate, .path = name});
+  perform_in(elsewhere_, {.kind = kFsync, .path = name});
 }
 
 // What the filesystem's own timer does: it commits the metadata, and writes no file data back.
@@ -150,13 +150,12 @@ void WorkloadDirectory::commit_in_background() {
     return;
   }
   // With a journal, syncing the newest change of a directory commits all before it.
-  perform_in(elsewhere_,
-             {.kind = litmus::Op::Kind::kCreate, .path = std::to_string(++unrelated_files_)});
-  perform_in(elsewhere_, {.kind = litmus::Op::Kind::kFsync, .path = "."});
+  perform_in(elsewhere_, {.kind = kCreate, .path = std::to_string(++unrelated_files_)});
+  perform_in(elsewhere_, {.kind = kFsync, .path = "."});
 }
 
-litmus::Snapshot WorkloadDirectory::read(const Fd& top) {
-  litmus::Snapshot tree;
+litmus::Listing WorkloadDirectory::read(const Fd& top) {
+  litmus::Listing tree;
   read_directory(open_in(top, kWork, O_RDONLY | O_NOATIME), "", tree);
   return tree;
 }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "walcrash/base/file.h"
-#include "walcrash/litmus/op.h"
+#include "walcrash/litmus/operation.h"
 
 namespace walcrash::conform {
 
@@ -12,12 +12,12 @@ namespace walcrash::conform {
 class WorkloadDirectory {
  public:
   // Makes its directories in `top`, which must stay open, and syncs `start` into them.
-  WorkloadDirectory(const Fd& top, const litmus::Snapshot& start);
+  WorkloadDirectory(const Fd& top, const litmus::Listing& start);
 
-  void perform(const litmus::Op& op);
+  void perform(const litmus::Operation& op);
 
   // What the workload's directory in `top` holds.
-  static litmus::Snapshot read(const Fd& top);
+  static litmus::Listing read(const Fd& top);
 
  private:
   void commit_in_background();

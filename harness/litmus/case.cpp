@@ -17,7 +17,7 @@ std::span<const EmbeddedFile> litmus_files();
 
 namespace {
 
-constexpr std::size_t kMaxOps = 100;
+constexpr std::size_t kMaxOperations = 100;
 constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20U;
 // Content is held unpacked, and a few characters can stand for a megabyte.
 constexpr std::size_t kMaxContentBytes = std::size_t{1} << 30U;
@@ -99,22 +99,22 @@ class Reader {
     if (content_bytes_ > kMaxContentBytes) fail("the file describes too much content; split it");
   }
 
-  Snapshot take_snapshot(Words words) {
+  Listing take_listing(Words words) {
     for (const std::string_view word : words) hold(parse_node(word).second.content);
-    return parse_snapshot(words);
+    return parse_listing(words);
   }
 
   void take_start(Words words) {
     if (builder_) fail("'start' comes once, before the first 'do'");
-    current().workload.start = take_snapshot(words);
+    current().workload.start = take_listing(words);
     builder_.emplace(current().workload.start);
   }
 
   void take_op(Words words) {
     if (!builder_) take_start({});
-    std::vector<Op>& ops = current().workload.ops;
-    if (ops.size() == kMaxOps) fail("a case has at most {} calls", kMaxOps);
-    builder_->add(ops.emplace_back(parse_op(words)));
+    std::vector<Operation>& ops = current().workload.ops;
+    if (ops.size() == kMaxOperations) fail("a case has at most {} calls", kMaxOperations);
+    builder_->add(ops.emplace_back(parse_operation(words)));
     hold(ops.back().data);
   }
 
@@ -158,7 +158,7 @@ class Reader {
       for (const std::string_view name : split(word.substr(0, colon), ',')) {
         require_filesystem(name);
         current().sightings.push_back(
-            {std::string(name), *first, *last, take_snapshot({words.begin(), on})});
+            {std::string(name), *first, *last, take_listing({words.begin(), on})});
       }
     }
   }
@@ -203,13 +203,13 @@ std::vector<Case> parse_cases(std::string_view text, const std::string& source) 
 std::string observation_text(const Case& observed) {
   std::string text = fmt::format("case {}\n", observed.name);
   const Program& workload = observed.workload;
-  if (!workload.start.empty()) text += fmt::format("start {}\n", snapshot_text(workload.start));
-  for (const Op& op : workload.ops) text += fmt::format("do {}\n", op_text(op));
+  if (!workload.start.empty()) text += fmt::format("start {}\n", listing_text(workload.start));
+  for (const Operation& op : workload.ops) text += fmt::format("do {}\n", operation_text(op));
 
   using Moments = std::pair<std::size_t, std::size_t>;
   std::map<std::string, std::map<Moments, std::vector<std::string>>> by_tree;
   for (const Sighting& seen : observed.sightings) {
-    by_tree[snapshot_text(seen.tree)][{seen.first, seen.last}].push_back(seen.filesystem);
+    by_tree[listing_text(seen.tree)][{seen.first, seen.last}].push_back(seen.filesystem);
   }
   for (const auto& [tree, by_moments] : by_tree) {
     text += tree.empty() ? "seen on" : fmt::format("seen {} on", tree);

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "walcrash/litmus/op.h"
+#include "walcrash/litmus/operation.h"
 
 namespace walcrash::litmus {
 
@@ -44,7 +44,7 @@ struct Sighting {
   std::string filesystem;
   std::size_t first = 0;
   std::size_t last = 0;
-  Snapshot tree;
+  Listing tree;
 
   bool operator==(const Sighting&) const = default;
 };

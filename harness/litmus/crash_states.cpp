@@ -38,7 +38,7 @@ bool is_node(View& view, InodeId inode, const Node& node) {
 
 // How many of the tree's nodes are below `directory`, or none if anything else is.
 std::optional<std::size_t> count_matches(View& view, InodeId directory, const std::string& path,
-                                         const Snapshot& tree) {
+                                         const Listing& tree) {
   std::size_t matches = 0;
   const trace::Names& names = view.trace().names;
   // A listing would read every entry at once.
@@ -66,7 +66,7 @@ bool meets(View& view, const Condition& condition) {
   return condition.exists && (!condition.node || is_node(view, *inode, *condition.node));
 }
 
-void copy_directory(View& view, InodeId directory, const std::string& path, Snapshot& tree) {
+void copy_directory(View& view, InodeId directory, const std::string& path, Listing& tree) {
   for (const sim::Child& child : view.list(directory)) {
     const std::string child_path = path_in(path, child.name);
     Node& node = tree[child_path];
@@ -82,8 +82,8 @@ void copy_directory(View& view, InodeId directory, const std::string& path, Snap
   }
 }
 
-Snapshot snapshot_of(View& view) {
-  Snapshot tree;
+Listing listing_of(View& view) {
+  Listing tree;
   copy_directory(view, trace::Roots::kFirst, "", tree);
   return tree;
 }
@@ -94,7 +94,7 @@ CrashStates::CrashStates(const Program& workload, const model::Model& model) : m
   TraceBuilder builder(workload.start);
   trace_ = builder.trace();
   const auto& events = trace_->events;
-  for (const Op& op : workload.ops) {
+  for (const Operation& op : workload.ops) {
     const std::size_t before = events.size();
     builder.add(op);
     // Issuing an effect only adds states, and only a sync's return takes any away. So all states of
@@ -106,17 +106,17 @@ CrashStates::CrashStates(const Program& workload, const model::Model& model) : m
   events_at_.push_back(events.size());
 }
 
-bool CrashStates::allows(const Snapshot& tree, std::size_t moment) const {
+bool CrashStates::allows(const Listing& tree, std::size_t moment) const {
   return !for_each_state(moment, sim::kBlockSize, [&](View& view) {
     return count_matches(view, trace::Roots::kFirst, "", tree) != tree.size();
   });
 }
 
-std::optional<std::set<Snapshot>> CrashStates::allowed_trees(std::size_t limit) const {
-  std::set<Snapshot> trees;
+std::optional<std::set<Listing>> CrashStates::allowed_trees(std::size_t limit) const {
+  std::set<Listing> trees;
   std::size_t states = 0;
   const auto collect = [&](View& view) {
-    trees.insert(snapshot_of(view));
+    trees.insert(listing_of(view));
     return ++states <= limit;
   };
   for (std::size_t moment = 0; moment < events_at_.size(); ++moment) {
@@ -138,7 +138,7 @@ std::optional<CrashStates::Counterexample> CrashStates::refute(const Claim& clai
     for_each_state(moment, kSector, [&](View& view) {
       const auto is_met = [&](const Condition& condition) { return meets(view, condition); };
       const auto came = [&](const auto& outcome) { return std::ranges::all_of(outcome, is_met); };
-      if (!std::ranges::any_of(claim.outcomes, came)) found = {moment, snapshot_of(view)};
+      if (!std::ranges::any_of(claim.outcomes, came)) found = {moment, listing_of(view)};
       return !found;
     });
   }

@@ -19,13 +19,13 @@ class CrashStates {
   CrashStates(const Program& workload, const model::Model& model);
 
   // For tears between blocks, the only ones that a logged disk makes.
-  bool allows(const Snapshot& tree, std::size_t moment) const;
+  bool allows(const Listing& tree, std::size_t moment) const;
   // Every tree that `allows` accepts at some moment. None if that takes more than `limit` states.
-  std::optional<std::set<Snapshot>> allowed_trees(std::size_t limit) const;
+  std::optional<std::set<Listing>> allowed_trees(std::size_t limit) const;
 
   struct Counterexample {
     std::size_t moment = 0;
-    Snapshot tree;
+    Listing tree;
   };
   // A crash state that breaks the claim, for tears between sectors of 512 bytes.
   std::optional<Counterexample> refute(const Claim& claim) const;

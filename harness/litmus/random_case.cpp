@@ -12,13 +12,13 @@
 namespace walcrash::litmus {
 namespace {
 
-using enum Op::Kind;
+using enum Operation::Kind;
 
 constexpr std::uint64_t kBlock = sim::kBlockSize;
 
 struct Theme {
   std::string name;
-  std::vector<Op::Kind> kinds;  // the more often listed, the likelier
+  std::vector<Operation::Kind> kinds;  // the more often listed, the likelier
   std::vector<std::string> files;
   std::vector<std::string> directories;
 };
@@ -60,10 +60,10 @@ class Generator {
     TraceBuilder builder(workload.start);
     const std::uint64_t length = 4 + random_.below(7);
     while (workload.ops.size() < length) {
-      const Op::Kind kind = theme_.kinds[random_.below(theme_.kinds.size())];
+      const Operation::Kind kind = theme_.kinds[random_.below(theme_.kinds.size())];
       // A few tries for each kind keep those that seldom fit from being crowded out.
       for (int tries = 0; tries < 8; ++tries) {
-        const Op op = op_of(kind, static_cast<char>('N' + workload.ops.size()));
+        const Operation op = op_of(kind, static_cast<char>('N' + workload.ops.size()));
         if (!succeeds(builder, op)) continue;
         workload.ops.push_back(op);
         break;
@@ -73,7 +73,7 @@ class Generator {
   }
 
  private:
-  static bool succeeds(TraceBuilder& builder, const Op& op) {
+  static bool succeeds(TraceBuilder& builder, const Operation& op) {
     try {
       if (!op.to.empty() && op.to == op.path) return false;
       builder.add(op);
@@ -83,8 +83,8 @@ class Generator {
     }
   }
 
-  Snapshot start() {
-    Snapshot start;
+  Listing start() {
+    Listing start;
     if (!theme_.directories.empty()) start["d"] = {.directory = true, .mode = kDirectoryMode};
     char letter = 'A';
     for (const std::string& path : theme_.files) {
@@ -104,7 +104,7 @@ class Generator {
     return paths[random_.below(paths.size())];
   }
 
-  Op op_of(Op::Kind kind, char letter) {
+  Operation op_of(Operation::Kind kind, char letter) {
     const bool directories = theme_.directories.size() > 1 && random_.one_in(2);
     switch (kind) {
       case kMkdir:
@@ -137,13 +137,13 @@ class Generator {
     }
   }
 
-  Op write(char letter) {
-    Op op{.kind = kWrite,
-          .path = path(false),
-          .offset =
-              random_.pick<std::uint64_t>({0, 0, 50, kBlock, kBlock, 5000, 2 * kBlock, 3 * kBlock}),
-          .data = std::string(length(), letter),
-          .flags = random_.pick({0, 0, 0, 0, 0, O_DSYNC, O_DSYNC, O_SYNC})};
+  Operation write(char letter) {
+    Operation op{.kind = kWrite,
+                 .path = path(false),
+                 .offset = random_.pick<std::uint64_t>(
+                     {0, 0, 50, kBlock, kBlock, 5000, 2 * kBlock, 3 * kBlock}),
+                 .data = std::string(length(), letter),
+                 .flags = random_.pick({0, 0, 0, 0, 0, O_DSYNC, O_DSYNC, O_SYNC})};
     if ((op.offset | op.data.size()) % kBlock == 0 && random_.one_in(4)) op.flags |= O_DIRECT;
     return op;
   }

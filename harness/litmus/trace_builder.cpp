@@ -21,7 +21,7 @@ void require_writable(std::string_view data) {
 
 }  // namespace
 
-TraceBuilder::TraceBuilder(const Snapshot& start) {
+TraceBuilder::TraceBuilder(const Listing& start) {
   for (const auto& [path, node] : start) {
     const InodeId inode = create(path, node.directory, node.mode);
     require_writable(node.content);
@@ -31,29 +31,30 @@ TraceBuilder::TraceBuilder(const Snapshot& start) {
   builder_ = trace::Builder(sim::settled(builder_.trace()));
 }
 
-void TraceBuilder::add(const Op& op) {
+void TraceBuilder::add(const Operation& op) {
   switch (op.kind) {
-    case Op::Kind::kCreate: create(op.path, false, kFileMode); return;
-    case Op::Kind::kMkdir: create(op.path, true, kDirectoryMode); return;
-    case Op::Kind::kUnlink:
-    case Op::Kind::kRmdir:
-      require_removable(op.path, op.kind == Op::Kind::kRmdir);
+    case Operation::Kind::kCreate: create(op.path, false, kFileMode); return;
+    case Operation::Kind::kMkdir: create(op.path, true, kDirectoryMode); return;
+    case Operation::Kind::kUnlink:
+    case Operation::Kind::kRmdir:
+      require_removable(op.path, op.kind == Operation::Kind::kRmdir);
       return emit(trace::Unlink{entry(op.path)});
-    case Op::Kind::kLink: return emit(trace::Link{free_entry(op.to), file(op.path)});
-    case Op::Kind::kRename:
-    case Op::Kind::kExchange: return rename(op);
-    case Op::Kind::kWrite: return write(op);
-    case Op::Kind::kTruncate: return emit(trace::Truncate{file(op.path), op.size});
-    case Op::Kind::kFallocate:
-    case Op::Kind::kPunch: return allocate(op);
-    case Op::Kind::kChmod: return emit(trace::SetPermissions{existing(op.path), {.mode = op.mode}});
-    case Op::Kind::kFsync: return sync(SyncKind::kFsync, existing(op.path));
-    case Op::Kind::kFdatasync: return sync(SyncKind::kFdatasync, existing(op.path));
-    case Op::Kind::kSyncFileRange: return sync(SyncKind::kSyncFileRange, file(op.path));
-    case Op::Kind::kSyncfs: return sync(SyncKind::kSyncfs, trace::Roots::kFirst);
-    case Op::Kind::kBackgroundWriteback: file(op.path); return;
-    case Op::Kind::kBackgroundCommit:
-    case Op::Kind::kBackgroundFsync: return;
+    case Operation::Kind::kLink: return emit(trace::Link{free_entry(op.to), file(op.path)});
+    case Operation::Kind::kRename:
+    case Operation::Kind::kExchange: return rename(op);
+    case Operation::Kind::kWrite: return write(op);
+    case Operation::Kind::kTruncate: return emit(trace::Truncate{file(op.path), op.size});
+    case Operation::Kind::kFallocate:
+    case Operation::Kind::kPunch: return allocate(op);
+    case Operation::Kind::kChmod:
+      return emit(trace::SetPermissions{existing(op.path), {.mode = op.mode}});
+    case Operation::Kind::kFsync: return sync(SyncKind::kFsync, existing(op.path));
+    case Operation::Kind::kFdatasync: return sync(SyncKind::kFdatasync, existing(op.path));
+    case Operation::Kind::kSyncFileRange: return sync(SyncKind::kSyncFileRange, file(op.path));
+    case Operation::Kind::kSyncfs: return sync(SyncKind::kSyncfs, trace::Roots::kFirst);
+    case Operation::Kind::kBackgroundWriteback: file(op.path); return;
+    case Operation::Kind::kBackgroundCommit:
+    case Operation::Kind::kBackgroundFsync: return;
   }
 }
 
@@ -102,8 +103,8 @@ void TraceBuilder::require_removable(const std::string& path, bool directory) {
   }
 }
 
-void TraceBuilder::rename(const Op& op) {
-  const bool exchange = op.kind == Op::Kind::kExchange;
+void TraceBuilder::rename(const Operation& op) {
+  const bool exchange = op.kind == Operation::Kind::kExchange;
   const InodeId source = existing(op.path);
   const std::optional<InodeId> target = exchange ? existing(op.to) : find(op.to).inode;
   if (target == source) return;
@@ -114,7 +115,7 @@ void TraceBuilder::rename(const Op& op) {
   emit(trace::Rename{entry(op.path), entry(op.to), exchange});
 }
 
-void TraceBuilder::write(const Op& op) {
+void TraceBuilder::write(const Operation& op) {
   const InodeId inode = file(op.path);
   const trace::Range range{op.offset, op.offset + op.data.size()};
   require_writable(op.data);
@@ -128,9 +129,9 @@ void TraceBuilder::write(const Op& op) {
   if (const auto sync = builder_.sync_after(write, op.flags)) emit(*sync);
 }
 
-void TraceBuilder::allocate(const Op& op) {
+void TraceBuilder::allocate(const Operation& op) {
   if (op.size == 0) fail("the size must be at least 1");
-  const bool punch = op.kind == Op::Kind::kPunch;
+  const bool punch = op.kind == Operation::Kind::kPunch;
   emit(trace::Allocate{.inode = file(op.path),
                        .range = {op.offset, op.offset + op.size},
                        .zeroes = punch,

@@ -5,17 +5,17 @@
 #include <optional>
 #include <string>
 
-#include "walcrash/litmus/op.h"
+#include "walcrash/litmus/operation.h"
 #include "walcrash/trace/paths.h"
 
 namespace walcrash::litmus {
 
 class TraceBuilder {
  public:
-  explicit TraceBuilder(const Snapshot& start);
+  explicit TraceBuilder(const Listing& start);
 
   // Throws Error, and adds no event, if the call would fail on a real filesystem.
-  void add(const Op& op);
+  void add(const Operation& op);
 
   std::shared_ptr<const trace::Trace> trace() const { return builder_.share(); }
 
@@ -37,9 +37,9 @@ class TraceBuilder {
   void require_removable(const std::string& path, bool directory);
 
   trace::InodeId create(const std::string& path, bool directory, std::uint32_t mode);
-  void rename(const Op& op);
-  void write(const Op& op);
-  void allocate(const Op& op);
+  void rename(const Operation& op);
+  void write(const Operation& op);
+  void allocate(const Operation& op);
   void sync(trace::SyncKind kind, trace::InodeId inode) {
     emit(trace::Sync{kind, inode, {}, builder_.now()});
   }

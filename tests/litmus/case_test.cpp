@@ -29,7 +29,7 @@ TEST_CASE("a litmus test as editors save it means the same") {
       parse_cases("\xef\xbb\xbf# why\r\n\r\n do\tcreate  f # now\r\nfinally f | !g", "x/new.litmus")
           .at(0);
   CHECK(test.name == "new");
-  CHECK(op_text(test.workload.ops.at(0)) == "create f");
+  CHECK(operation_text(test.workload.ops.at(0)) == "create f");
   CHECK(test.claim.value().outcomes.size() == 2);
 }
 
@@ -72,13 +72,13 @@ TEST_CASE("a mistake in a case is reported with its line") {
 }
 
 TEST_CASE("random workloads follow from their seeds, are valid, and use the ops") {
-  std::set<Op::Kind> kinds;
+  std::set<Operation::Kind> kinds;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     const Case random = random_case(seed);
     CHECK(parse_cases(observation_text(random), "t").at(0).workload == random_case(seed).workload);
-    for (const Op& op : random.workload.ops) kinds.insert(op.kind);
+    for (const Operation& op : random.workload.ops) kinds.insert(op.kind);
   }
-  CHECK(kinds.size() == static_cast<std::size_t>(Op::Kind::kBackgroundWriteback) + 1);
+  CHECK(kinds.size() == static_cast<std::size_t>(Operation::Kind::kBackgroundWriteback) + 1);
 }
 
 TEST_CASE("a crash image lasts from its last write to the next flush") {

@@ -90,8 +90,7 @@ TEST_CASE("a tree is allowed only whole, and only at its moments") {
   const auto moments = [&](std::string_view tree) {
     std::string allowed;
     for (std::size_t moment = 0; moment <= 2; ++moment) {
-      if (states.allows(parse_snapshot(split(tree, ' ')), moment))
-        allowed += std::to_string(moment);
+      if (states.allows(parse_listing(split(tree, ' ')), moment)) allowed += std::to_string(moment);
     }
     return allowed;
   };

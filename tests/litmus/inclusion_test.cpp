@@ -44,7 +44,7 @@ class Inclusions {
 
   void check(const Program& workload) {
     TraceBuilder builder(workload.start);
-    for (const Op& op : workload.ops) builder.add(op);
+    for (const Operation& op : workload.ops) builder.add(op);
     check(builder.trace(), sim::kBlockSize);
   }
 

@@ -56,7 +56,7 @@ Json conformance_json(const Trial& trial, const Conformance& conformance) {
   for (const litmus::Case& one : conformance.disagreements) {
     for (const litmus::Sighting& seen : one.sightings) {
       forbidden.emplace_back(Json{{"case", one.name},
-                                  {"tree", litmus::snapshot_text(seen.tree)},
+                                  {"tree", litmus::listing_text(seen.tree)},
                                   {"after", {seen.first, seen.last}}});
     }
   }

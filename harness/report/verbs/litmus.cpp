@@ -13,7 +13,7 @@ std::string answer_text(const Answer& answer) {
   std::string words = answer.holds() ? "yes" : "no";
   if (answer.surprises()) words += ", which was not expected";
   if (answer.holds()) return words;
-  const std::string tree = litmus::snapshot_text(answer.counterexample->tree);
+  const std::string tree = litmus::listing_text(answer.counterexample->tree);
   return fmt::format("{}: after {} a crash can leave {}", words,
                      counted(answer.counterexample->moment, "call"),
                      tree.empty() ? "nothing" : tree);
@@ -27,9 +27,10 @@ GridCell answer_cell(const Answer& answer) {
 std::string test_text(const litmus::Case& test, const std::vector<Answer>& answers) {
   std::string out = printable(test.name + ": " + test.claim->question) + "\n";
   if (!test.workload.start.empty()) {
-    out += fmt::format("  start {}\n", litmus::snapshot_text(test.workload.start));
+    out += fmt::format("  start {}\n", litmus::listing_text(test.workload.start));
   }
-  for (const litmus::Op& op : test.workload.ops) out += fmt::format("  do {}\n", op_text(op));
+  for (const litmus::Operation& op : test.workload.ops)
+    out += fmt::format("  do {}\n", operation_text(op));
   for (const Answer& answer : answers) {
     out += fmt::format("  {:<17} {}\n", printable(answer.model), answer_text(answer));
   }

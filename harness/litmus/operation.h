@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/litmus/snapshot.h"
+#include "walcrash/litmus/listing.h"
 
 namespace walcrash::litmus {
 
 // One system call, on a descriptor that is opened and closed for it if it needs one.
-struct Op {
+struct Operation {
   enum class Kind : std::uint8_t {
     kCreate,
     kMkdir,
@@ -43,18 +43,18 @@ struct Op {
   std::uint32_t mode = 0;
   int flags = 0;  // of a write: O_DSYNC or O_SYNC, and O_DIRECT
 
-  bool operator==(const Op&) const = default;
+  bool operator==(const Operation&) const = default;
 };
 
 struct Program {
-  Snapshot start;  // wholly on disk
-  std::vector<Op> ops;
+  Listing start;  // wholly on disk
+  std::vector<Operation> ops;
 
   bool operator==(const Program&) const = default;
 };
 
 // As in `write f 0 N*4096 O_DSYNC`. Requires at least one word.
-Op parse_op(Words words);
-std::string op_text(const Op& op);
+Operation parse_operation(Words words);
+std::string operation_text(const Operation& op);
 
 }  // namespace walcrash::litmus

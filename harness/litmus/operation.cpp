@@ -1,4 +1,4 @@
-#include "walcrash/litmus/op.h"
+#include "walcrash/litmus/operation.h"
 
 #include <fcntl.h>
 
@@ -13,7 +13,7 @@
 namespace walcrash::litmus {
 namespace {
 
-using Kind = Op::Kind;
+using Kind = Operation::Kind;
 
 struct Form {
   Kind kind;
@@ -62,7 +62,7 @@ const Form& form_named(std::string_view word) {
   fail("unknown call '{}'; did you mean '{}'?", word, nearest(word, known));
 }
 
-void read_argument(std::string_view role, std::string_view word, Op& op) {
+void read_argument(std::string_view role, std::string_view word, Operation& op) {
   const bool takes_top = op.kind == Kind::kFsync || op.kind == Kind::kFdatasync;
   if (role == "PATH") op.path = takes_top && word == "." ? "." : parse_path(word);
   if (role == "TO") op.to = parse_path(word);
@@ -72,7 +72,7 @@ void read_argument(std::string_view role, std::string_view word, Op& op) {
   if (role == "MODE") op.mode = parse_mode(word);
 }
 
-std::string argument_text(std::string_view role, const Op& op) {
+std::string argument_text(std::string_view role, const Operation& op) {
   if (role == "PATH") return op.path;
   if (role == "TO") return op.to;
   if (role == "OFFSET") return std::to_string(op.offset);
@@ -84,13 +84,13 @@ std::string argument_text(std::string_view role, const Op& op) {
 
 }  // namespace
 
-Op parse_op(Words words) {
+Operation parse_operation(Words words) {
   const Form& form = form_named(words[0]);
   const std::vector<std::string_view> roles = form.words();
   if (words.size() < roles.size() || (words.size() > roles.size() && form.kind != Kind::kWrite)) {
     fail("write this call as: {}", form.usage);
   }
-  Op op{.kind = form.kind};
+  Operation op{.kind = form.kind};
   for (std::size_t i = 1; i < roles.size(); ++i) read_argument(roles[i], words[i], op);
   for (const std::string_view word : words.subspan(roles.size())) {
     const auto* flag = std::ranges::find(kFlags, word, &Flag::word);
@@ -100,7 +100,7 @@ Op parse_op(Words words) {
   return op;
 }
 
-std::string op_text(const Op& op) {
+std::string operation_text(const Operation& op) {
   std::vector<std::string> words;
   for (const std::string_view role : std::ranges::find(kForms, op.kind, &Form::kind)->words()) {
     words.push_back(argument_text(role, op));

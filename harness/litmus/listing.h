@@ -29,7 +29,7 @@ struct Node {
 };
 
 // By path, so that a directory comes before what it holds. The top is left out.
-using Snapshot = std::map<std::string, Node>;
+using Listing = std::map<std::string, Node>;
 
 // Replaces each byte that no workload writes with kStaleByte.
 void mask_stale(std::span<char> bytes);
@@ -42,10 +42,10 @@ std::string parse_path(std::string_view word);
 std::uint64_t parse_size(std::string_view word);
 std::uint32_t parse_mode(std::string_view word);
 std::string parse_content(std::string_view word);
-Snapshot::value_type parse_node(std::string_view word);
-Snapshot parse_snapshot(Words words);
+Listing::value_type parse_node(std::string_view word);
+Listing parse_listing(Words words);
 
 std::string content_text(std::string_view content);
-std::string snapshot_text(const Snapshot& snapshot);
+std::string listing_text(const Listing& listing);
 
 }  // namespace walcrash::litmus

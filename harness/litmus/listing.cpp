@@ -1,4 +1,4 @@
-#include "walcrash/litmus/snapshot.h"
+#include "walcrash/litmus/listing.h"
 
 #include <algorithm>
 #include <charconv>
@@ -75,7 +75,7 @@ std::string parse_content(std::string_view word) {
   return content;
 }
 
-Snapshot::value_type parse_node(std::string_view word) {
+Listing::value_type parse_node(std::string_view word) {
   const std::size_t at = word.find('@');
   const std::string_view body = word.substr(0, at);
   const std::size_t equals = body.find('=');
@@ -92,19 +92,19 @@ Snapshot::value_type parse_node(std::string_view word) {
   return {parse_path(body.substr(0, std::min(equals, body.size() - 1))), std::move(node)};
 }
 
-Snapshot parse_snapshot(Words words) {
-  Snapshot snapshot;
+Listing parse_listing(Words words) {
+  Listing listing;
   for (const std::string_view word : words) {
-    const auto [node, is_new] = snapshot.insert(parse_node(word));
+    const auto [node, is_new] = listing.insert(parse_node(word));
     if (!is_new) fail("'{}' is listed twice", node->first);
   }
-  for (const auto& [path, node] : snapshot) {
+  for (const auto& [path, node] : listing) {
     const std::string directory = boost::filesystem::path(path).parent_path().string();
-    if (!directory.empty() && !(snapshot.contains(directory) && snapshot[directory].directory)) {
+    if (!directory.empty() && !(listing.contains(directory) && listing[directory].directory)) {
       fail("'{}' needs its directory: add {}/", path, directory);
     }
   }
-  return snapshot;
+  return listing;
 }
 
 std::string content_text(std::string_view content) {
@@ -117,9 +117,9 @@ std::string content_text(std::string_view content) {
   return fmt::to_string(fmt::join(runs, "+"));
 }
 
-std::string snapshot_text(const Snapshot& snapshot) {
+std::string listing_text(const Listing& listing) {
   std::vector<std::string> words;
-  for (const auto& [path, node] : snapshot) {
+  for (const auto& [path, node] : listing) {
     std::string word = path + (node.directory ? "/" : "=" + content_text(node.content));
     if (node.mode != (node.directory ? kDirectoryMode : kFileMode)) {
       word += fmt::format("@{:o}", node.mode);
