@@ -12,8 +12,34 @@ namespace walcrash {
 namespace {
 
 constexpr unsigned kMaxDepth = 16;
+
+// Where the string ends that starts at `at`.
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  const char quote = text[at];
+  const std::string fence(text.substr(at).starts_with(std::string(3, quote)) ? 3 : 1, quote);
+  for (at += fence.size(); at < text.size() && !text.substr(at).starts_with(fence); ++at) {
+    if (quote == '"' && text[at] == '\\') ++at;
+  }
+  return fence.size() == 1 ? at + 1 : text.find_first_not_of(quote, at);
+}
+
 // toml++ recurses once for each part of a dotted key, without a limit of its own.
-constexpr std::ptrdiff_t kMaxDots = 5000;
+void limit_dotted_keys(std::string_view text, const std::string& source) {
+  unsigned dots = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const char c = text[at];
+    if (c == '\n' || c == '=' || c == ',') dots = 0;
+    if (c == '.' && ++dots > kMaxDepth) {
+      fail("{}:{}: keys may not be nested so deeply; at most {}", source,
+           1 + std::ranges::count(text.substr(0, at), '\n'), kMaxDepth);
+    }
+    if (c == '"' || c == '\'') {
+      at = end_of_string(text, at);
+    } else {
+      at = c == '#' ? text.find('\n', at) : at + 1;
+    }
+  }
+}
 
 std::string suggestion(std::string_view word, std::span<const std::string> known) {
   return fmt::format("did you mean '{}'? The choices are: {}", nearest(word, known),
@@ -24,12 +50,10 @@ std::string suggestion(std::string_view word, std::span<const std::string> known
 
 TomlValue TomlValue::parse(std::string_view text, const std::string& source) {
   if (text.size() > kMaxBytes) fail("{}: the file is larger than {} bytes", source, kMaxBytes);
-  if (std::ranges::count(text, '.') > kMaxDots) {
-    fail("{}: more than {} dots; keys may not be nested so deeply", source, kMaxDots);
-  }
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     fail("{}:1: the file is in UTF-16; save it as UTF-8", source);
   }
+  limit_dotted_keys(text, source);
   try {
     const TomlValue file(std::make_shared<const toml::table>(toml::parse(text, source)), "");
     file.limit_depth(0);

@@ -4,207 +4,187 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <set>
-#include <vector>
 
-#include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
-#include "walcrash/base/scratch.h"
-#include "walcrash/check/state/state_writer.h"
+#include "walcrash/base/exact_copy.h"
+#include "walcrash/base/paths.h"
+#include "walcrash/base/text.h"
 #include "walcrash/record/snapshot.h"
+#include "walcrash/scenario/child_process.h"
+#include "walcrash/scenario/private_mount.h"
+#include "walcrash/trace/file.h"
 
 namespace walcrash::scenario {
 namespace {
 
 namespace fs = boost::filesystem;
 
-constexpr mode_t kModeBits = 07777;
-
-std::vector<std::string> names_in(const std::string& directory) {
-  std::vector<std::string> names;
-  boost::system::error_code error;
-  for (fs::directory_iterator entry(directory, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.push_back("/" + entry->path().filename().string());
-  }
-  if (error) fail("cannot list {}: {}", directory, error.message());
-  return names;
+struct statx status_of(const std::string& path) {
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), 0, STATX_MNT_ID, &status) != 0)
+    fail_errno("cannot use {}", path);
+  return status;
 }
 
-// A new folder on the directory's mount. Unlike a ScratchDir, nothing removes it unless it is
-// empty.
-std::string make_aside(const std::string& directory) {
+std::string real_path(const std::string& path) {
   boost::system::error_code error;
-  for (const fs::path& parent :
-       {fs::canonical(directory, error).parent_path(), fs::temp_directory_path(error)}) {
-    std::string aside = (parent / "walcrash-aside-XXXXXX").string();
-    if (::mkdtemp(aside.data()) == nullptr) continue;
-    // The kernel compares the mounts before it looks for the name.
-    if (std::rename((aside + "/none").c_str(), (directory + "/none").c_str()) != 0 &&
-        errno == ENOENT) {
-      return aside;
-    }
-    ::rmdir(aside.c_str());
+  const fs::path real = fs::canonical(path, error);
+  if (error) fail("cannot use {}: {}", path, error.message());
+  return real.string();
+}
+
+// A setup may have put a link or a mount there that leads to the user's files.
+bool is_inside(const std::string& own, const std::string& directory) {
+  return !own.empty() && path_starts_with(directory, own) &&
+         status_of(own).stx_mnt_id == status_of(directory).stx_mnt_id;
+}
+
+// On the directory's own filesystem if that can be, since filesystems differ in what they support.
+std::string place_for_copies(const std::string& directory) {
+  const auto device = [](const std::string& path) {
+    const struct statx status = status_of(path);
+    return std::pair(status.stx_dev_major, status.stx_dev_minor);
+  };
+  std::string parent = fs::path(directory).parent_path().string();
+  if (device(temporary_directory()) != device(directory) && device(parent) == device(directory) &&
+      ::access(parent.c_str(), W_OK) == 0) {
+    return parent;
   }
-  fail(
-      "to run the workload again, the contents of {} must be moved aside, but neither its parent "
-      "nor TMPDIR is a writable folder on the same mount; test a subdirectory of it",
-      directory);
+  return temporary_directory();
+}
+
+void copy_into_new(const std::string& from, const std::string& to) {
+  if (::mkdir(to.c_str(), S_IRWXU) != 0) fail_errno("cannot make {}", to);
+  copy_exactly(from, to);
 }
 
 void move(const std::string& from, const std::string& to) {
-  if (std::rename(from.c_str(), to.c_str()) == 0) return;
-  // A directory that gets another parent must be writable, for its ".." entry.
-  struct stat status{};
-  if (errno == EACCES && ::lstat(from.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-      ::chmod(from.c_str(), (status.st_mode & kModeBits) | S_IWUSR) == 0) {
-    const bool moved = std::rename(from.c_str(), to.c_str()) == 0;
-    ::chmod((moved ? to : from).c_str(), status.st_mode & kModeBits);
-    if (moved) return;
-  }
-  fail_errno("cannot move {} to {}", from, to);
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("cannot move {} to {}", from, to);
 }
 
-// Calls `visit(path, status, ignored)` for all below `top` but directories; paths are relative.
-template <typename Visit>
-void for_each_file(const std::string& top, const std::vector<std::string>& ignore, Visit visit) {
-  std::vector<std::pair<std::string, bool>> left{{"", false}};
-  while (!left.empty()) {
-    const auto [folder, inside_ignored] = std::move(left.back());
-    left.pop_back();
-    if (::access((top + folder).c_str(), R_OK) != 0) continue;
-    for (const std::string& name : names_in(top + folder)) {
-      const std::string path = folder + name;
-      struct stat status{};
-      if (::lstat((top + path).c_str(), &status) != 0) continue;
-      const bool ignored = inside_ignored || record::matches_any(ignore, path.substr(1));
-      if (S_ISDIR(status.st_mode)) {
-        left.emplace_back(path, ignored);
-      } else {
-        visit(path, status, ignored);
-      }
-    }
-  }
+// Returns what `work` does, which runs in a child that sees `copy` in the place of `directory`.
+bool with_copy_mounted(const std::string& copy, const std::string& directory,
+                       const std::function<bool()>& work) {
+  constexpr int kTrue = 10;
+  ChildProcess child([&](int /*output*/) {
+    mount_privately(copy, directory);
+    return work() ? kTrue : 0;
+  });
+  std::optional<int> status;
+  while (!status) status = child.poll();
+  if (*status == ChildProcess::kThrew) throw Error(child.output_tail());
+  if (*status != 0 && *status != kTrue) fail("its recorder ended with status {}", *status);
+  return *status == kTrue;
 }
-
-class SetAside {
- public:
-  SetAside(std::string directory, std::vector<std::string> ignore)
-      : directory_(std::move(directory)), ignore_(std::move(ignore)) {
-    if (::stat(directory_.c_str(), &before_) != 0) fail_errno("cannot use {}", directory_);
-    aside_ = make_aside(directory_);
-  }
-
-  void empty_the_directory() {
-    unlock();
-    for (const std::string& name : names_in(directory_)) move(directory_ + name, aside_ + name);
-    emptied_ = true;
-    stamps_ = stamps();
-  }
-
-  void fill(sim::View& start) {
-    check::write_state(start, directory_);
-    if (ignore_.empty()) return;
-    for_each_file(directory_, ignore_,
-                  [&](const std::string& path, const struct stat&, bool ignored) {
-                    if (ignored) ignored_at_start_.insert(path);
-                  });
-  }
-
-  // A hard link elsewhere, or an inherited descriptor, still leads to the file that was moved.
-  void require_untouched() const {
-    const Stamps now = stamps();
-    const auto changed = std::ranges::mismatch(now, stamps_).in1;
-    if (changed == now.end()) return;
-    fail(
-        "the workload cannot be run again from the start: it changed the first run's {}{}, "
-        "through a hard link outside the directory or an inherited descriptor",
-        directory_, changed->first);
-  }
-
-  void put_back() const {
-    try {
-      unlock();
-      if (emptied_) {
-        keep_new_ignored_files();
-        for (const std::string& name : names_in(directory_)) {
-          if (!remove_tree(directory_ + name)) fail("cannot remove {}", directory_ + name);
-        }
-      }
-      for (const std::string& name : names_in(aside_)) move(aside_ + name, directory_ + name);
-    } catch (const Error& error) {
-      fail("{}; what was in {} is safe in {}, so move it back", error.what(), directory_, aside_);
-    }
-    ::rmdir(aside_.c_str());
-    // Whoever may not do these could not have changed them either.
-    [[maybe_unused]] const int owned = ::chown(directory_.c_str(), before_.st_uid, before_.st_gid);
-    ::chmod(directory_.c_str(), before_.st_mode & kModeBits);
-  }
-
- private:
-  using Stamps = std::map<std::string, std::array<std::int64_t, 3>>;
-
-  Stamps stamps() const {
-    Stamps all;
-    for_each_file(aside_, ignore_,
-                  [&](const std::string& path, const struct stat& status, bool ignored) {
-                    if (ignored || !S_ISREG(status.st_mode)) return;
-                    all[path] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-                  });
-    return all;
-  }
-
-  // Another program may have made them.
-  void keep_new_ignored_files() const {
-    if (ignore_.empty()) return;
-    for_each_file(directory_, ignore_,
-                  [&](const std::string& path, const struct stat& status, bool ignored) {
-                    if (!ignored || !S_ISREG(status.st_mode) || ignored_at_start_.contains(path))
-                      return;
-                    boost::system::error_code error;
-                    fs::create_directories(fs::path(aside_ + path).parent_path(), error);
-                    ::renameat2(AT_FDCWD, (directory_ + path).c_str(), AT_FDCWD,
-                                (aside_ + path).c_str(), RENAME_NOREPLACE);
-                  });
-  }
-
-  void unlock() const { ::chmod(directory_.c_str(), (before_.st_mode & kModeBits) | S_IRWXU); }
-
-  std::string directory_;
-  std::vector<std::string> ignore_;
-  std::string aside_;
-  Stamps stamps_;
-  std::set<std::string> ignored_at_start_;
-  struct stat before_{};
-  bool emptied_ = false;  // from then on, nothing in the directory is the user's
-};
 
 }  // namespace
 
-void require_room_aside(const std::string& directory) {
-  ::rmdir(make_aside(directory).c_str());
+FreshStart::FreshStart(const Settings& settings)
+    : directory_(real_path(settings.recording.directory)),
+      ignore_(settings.recording.ignore),
+      is_own_(is_inside(settings.own_directory, directory_)),
+      scratch_("start", place_for_copies(directory_)) {
+  require_no_descriptor();
+  try {
+    copy_into_new(directory_, scratch_ / "start");
+    if (!is_own_) with_copy_mounted(scratch_ / "start", directory_, [] { return true; });
+  } catch (const Error& error) {
+    fail(
+        "--faults each and --races give each added run a private copy of {}, and that fails here: "
+        "{}.{}",
+        directory_, error.what(),
+        is_own_ ? ""
+                : " Use a suite (walcrash suite), whose directories are walcrash's own and need no "
+                  "namespace");
+  }
 }
 
-void with_fresh_start(const std::string& directory, const sim::TracePtr& trace,
-                      const std::function<void()>& work) {
-  SetAside contents(directory, trace->recording.ignored);
+record::Recorded FreshStart::record(const record::Options& options) const {
+  const ScratchDir run("run", scratch_.path());
+  copy_into_new(scratch_ / "start", run / "copy");
+  return is_own_ ? record_swapped(options, run) : record_mounted(options, run);
+}
+
+record::Recorded FreshStart::record_swapped(const record::Options& options,
+                                            const ScratchDir& run) const {
+  const auto swap = [&] {
+    move(directory_, run / "between");
+    move(run / "copy", directory_);
+    move(run / "between", run / "copy");
+  };
+  swap();
+  std::optional<record::Recorded> recorded;
   try {
-    contents.empty_the_directory();
-    contents.fill(*sim::intact_state(trace, 0));
-    work();
-    contents.require_untouched();
-  } catch (...) {
-    contents.put_back();
+    recorded = record::record(options);
+  } catch (const Error&) {
+    swap();
     throw;
   }
-  contents.put_back();
+  swap();
+  return *std::move(recorded);
+}
+
+record::Recorded FreshStart::record_mounted(const record::Options& options,
+                                            const ScratchDir& run) const {
+  const bool stopped = with_copy_mounted(run / "copy", directory_, [&] {
+    const record::Recorded recorded = record::record(options);
+    OutputFile file(run / "trace");
+    trace::save(recorded.trace, file);
+    return recorded.stopped_by_fault;
+  });
+  return {.trace = trace::load(run / "trace"), .stopped_by_fault = stopped};
+}
+
+// One that the workload inherits would lead past the mount.
+void FreshStart::require_no_descriptor() const {
+  for (const std::string& name : list_directory("/proc/self/fd")) {
+    const int fd = std::stoi(name);
+    boost::system::error_code error;
+    const fs::path path = fs::read_symlink("/proc/self/fd/" + name, error);
+    if (fd == STDOUT_FILENO || fd == STDERR_FILENO) continue;  // an added run gets others
+    if (::fcntl(fd, F_GETFD) != 0 || !path_starts_with(path.string(), directory_)) continue;
+    if (((::fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY && !fs::is_directory(path, error)) ||
+        is_ignored(path.string())) {
+      continue;
+    }
+    fail(
+        "the workload cannot be run again from the start: it would inherit descriptor {}, which "
+        "leads to the real {}. Let the workload open that itself",
+        fd, path.string());
+  }
+}
+
+bool FreshStart::is_ignored(const std::string& path) const {
+  for (fs::path part = path; part.size() > directory_.size(); part = part.parent_path()) {
+    if (record::matches_any(ignore_, part.string().substr(directory_.size() + 1))) return true;
+  }
+  return false;
+}
+
+FreshStart::Stamps FreshStart::linked_outside() const {
+  Stamps stamps;
+  std::map<std::pair<dev_t, ino_t>, std::vector<std::string>> names;
+  for (std::vector left{directory_}; !left.empty();) {
+    const std::string path = std::move(left.back());
+    left.pop_back();
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) != 0) continue;
+    if (S_ISDIR(status.st_mode) && ::access(path.c_str(), R_OK) == 0) {
+      for (const std::string& name : list_directory(path))
+        left.push_back(fmt::format("{}/{}", path, name));
+    }
+    if (!S_ISREG(status.st_mode) || status.st_nlink == 1) continue;
+    if (!is_ignored(path))
+      stamps[path] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    std::vector<std::string>& inside = names[{status.st_dev, status.st_ino}];
+    inside.push_back(path);
+    if (inside.size() < status.st_nlink) continue;
+    for (const std::string& name : inside) stamps.erase(name);
+  }
+  return stamps;
 }
 
 }  // namespace walcrash::scenario

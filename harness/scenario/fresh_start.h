@@ -1,21 +1,43 @@
-// Running a workload again from the same starting directory, without losing what is there now.
+// Running a workload again from the same starting directory, without touching what is there now.
 #pragma once
 
-#include <functional>
+#include <array>
+#include <cstdint>
+#include <map>
 #include <string>
+#include <vector>
 
-#include "walcrash/sim/state/states.h"
+#include "walcrash/base/scratch.h"
+#include "walcrash/scenario/settings.h"
 
 namespace walcrash::scenario {
 
-// Throws Error unless `with_fresh_start` has a place for the directory's contents.
-void require_room_aside(const std::string& directory);
+// Each run gets an exact copy of the directory under test as it was when this was made. Over a
+// user's directory the copy is mounted, in a namespace of that run's own. In a directory of
+// walcrash's own, the two change places for the length of the run, which needs no privilege.
+class FreshStart {
+ public:
+  // Throws Error if no such run could be made.
+  explicit FreshStart(const Settings& settings);
 
-// Calls `work` while `directory` holds the starting state of `trace`. Its real contents are not
-// copied but moved, to a folder beside it, and they move back also if `work` throws: so they keep
-// what no trace has, such as times, attributes and inode numbers. Should they not all move back,
-// the folder stays, and the error names it.
-void with_fresh_start(const std::string& directory, const sim::TracePtr& trace,
-                      const std::function<void()>& work);
+  // As record::record, but without the attempts.
+  record::Recorded record(const record::Options& options) const;
+
+  // The size and the time of each file that also has a name outside the directory. Through that
+  // name a workload reaches the real file, and not the copy.
+  using Stamps = std::map<std::string, std::array<std::int64_t, 3>>;
+  Stamps linked_outside() const;
+
+ private:
+  record::Recorded record_swapped(const record::Options& options, const ScratchDir& run) const;
+  record::Recorded record_mounted(const record::Options& options, const ScratchDir& run) const;
+  void require_no_descriptor() const;
+  bool is_ignored(const std::string& path) const;
+
+  std::string directory_;  // absolute, and free of links
+  std::vector<std::string> ignore_;
+  bool is_own_;
+  ScratchDir scratch_;
+};
 
 }  // namespace walcrash::scenario

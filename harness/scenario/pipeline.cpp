@@ -29,6 +29,7 @@ class Proofs {
   void add(const Run& run, bool is_live = false) {
     if (run.trace && hooks_->recorded) hooks_->recorded(run);
     if (!search_) search_ = search_from_now(*settings_);
+    if (run.undisturbed) original_ = prover_of(run.undisturbed);
     const std::shared_ptr<explore::Prover> prover = run.trace ? prover_of(run.trace) : nullptr;
     if (!original_) original_ = prover;
     const bool no_race = settings_->races && run.name.empty() && race_delays(*run.trace).empty();

@@ -19,11 +19,15 @@ struct Run {
   sim::TracePtr trace;            // null if an added run could not be made
   std::string missed;             // then why not, in one sentence
   bool stopped_by_fault = false;  // the workload exited unsuccessfully after an injected fault
+  sim::TracePtr undisturbed;      // for an observer, if the user gave faults: a run without them
 };
 
+// Whether record_runs may run the workload more than once.
+bool runs_again(const Settings& settings);
+
 // Records the workload, and then the added runs, each from the same starting directory. It calls
-// `visit` for each; once that returns false, the rest are summed up in one missed run. In the end,
-// also after an error or an interrupt, the directory is as the first run left it.
+// `visit` for each; once that returns false, the rest are summed up in one missed run. Only the
+// first run changes the directory.
 void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit);
 
 // Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would

@@ -1,8 +1,6 @@
 // The recording half of the pipeline.
 #include <algorithm>
 
-#include <boost/filesystem/operations.hpp>
-
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/scenario/directory_under_test.h"
@@ -13,8 +11,6 @@
 
 namespace walcrash::scenario {
 namespace {
-
-namespace fs = boost::filesystem;
 
 // A fault may make a workload wait for ever. An added run gets this long, plus the factor times the
 // length of the first.
@@ -28,37 +24,51 @@ Run run_of(std::string name, record::Recorded&& recorded) {
 }
 
 // The options for one more run with `fault`.
-record::Options with_fault(record::Options options, const trace::Fault& fault, double patience) {
+record::Options with_fault(record::Options options, const trace::Fault& fault) {
   // The new fault may stop the workload before the user's own can fire.
   for (trace::Fault& given : options.faults.faults) given.required = false;
   options.faults.disk_must_fill = false;
   options.faults.faults.push_back(fault);
+  return options;
+}
+
+// An observer takes its truth from a run without the faults that the user gave.
+bool wants_undisturbed_run(const Settings& settings) {
+  const trace::FaultPlan& plan = settings.recording.faults;
+  const auto disturbs = [](const trace::Fault& fault) {
+    return fault.kind != trace::Fault::Kind::kDelay;
+  };
+  return settings.commands.observe &&
+         (plan.disk_full || std::ranges::any_of(plan.faults, disturbs));
+}
+
+record::Options without_faults(record::Options options) {
+  options.faults = {};
+  return options;
+}
+
+Run record_again(std::string name, record::Options options, const FreshStart& start,
+                 double patience) {
   options.deadline = options.deadline.or_sooner(Deadline::after(patience));
   options.quiet = true;
-  return options;
-}
-
-Run record_again(const record::Options& options, const sim::TracePtr& first) {
-  Run run{.name = trace::option_text(options.faults.faults.back())};
-  with_fresh_start(options.directory, first, [&] {
-    try {
-      run = run_of(run.name, record::record(options));
-    } catch (const Error& error) {
-      throw_if_interrupted();
-      run.missed = fmt::format("This run could not be recorded: {}", error.what());
-    }
-  });
+  Run run{.name = std::move(name)};
+  const FreshStart::Stamps before = start.linked_outside();
+  try {
+    run = run_of(run.name, start.record(options));
+  } catch (const Error& error) {
+    throw_if_interrupted();
+    run.missed = fmt::format("This run could not be recorded: {}", error.what());
+  }
+  if (before.empty()) return run;
+  for (const auto& [path, stamp] : start.linked_outside()) {
+    if (!before.contains(path) || before.at(path) == stamp) continue;
+    fail(
+        "the workload cannot be run again from the start: the real {} changed during an added run, "
+        "as it does through a hard link outside the directory. Let the workload use the name "
+        "inside",
+        path);
+  }
   return run;
-}
-
-// Our own current directory may lie under the directory under test, and move aside with it.
-record::Options anchored(record::Options options) {
-  boost::system::error_code error;
-  const fs::path here = fs::current_path(error);
-  if (error) fail("cannot find the current directory: {}", error.message());
-  options.directory = fs::canonical(options.directory, here).string();
-  options.working_directory = fs::absolute(options.working_directory, here).string();
-  return options;
 }
 
 }  // namespace
@@ -74,11 +84,19 @@ void require_change(const trace::Trace& trace) {
   }
 }
 
+bool runs_again(const Settings& settings) {
+  return settings.each_fault || settings.races || wants_undisturbed_run(settings);
+}
+
 void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit) {
   require_testable(settings.recording.directory);
-  const bool repeats = settings.each_fault || settings.races;
-  const record::Options options = repeats ? anchored(settings.recording) : settings.recording;
-  if (repeats) require_room_aside(options.directory);
+  std::optional<FreshStart> start;
+  try {
+    if (runs_again(settings)) start.emplace(settings);
+  } catch (const Error&) {
+    // Without just the undisturbed run there is a verdict still, which is bounded if that matters.
+    if (settings.each_fault || settings.races) throw;
+  }
 
   record::Options first_options = settings.recording;
   first_options.keep_attempts = settings.each_fault;
@@ -99,12 +117,18 @@ void record_runs(const Settings& settings, const std::function<bool(const Run&)>
     }
   }
 
-  const Run first = run_of({}, std::move(recorded));
+  Run first = run_of({}, std::move(recorded));
+  if (start && wants_undisturbed_run(settings)) {
+    first.undisturbed =
+        record_again({}, without_faults(settings.recording), *start, patience).trace;
+  }
   bool wanted = visit(first);
   std::size_t done = 0;
   for (; wanted && done < faults.size(); ++done) {
     throw_if_interrupted();
-    wanted = visit(record_again(with_fault(options, faults[done], patience), first.trace));
+    wanted =
+        visit(record_again(trace::option_text(faults[done]),
+                           with_fault(settings.recording, faults[done]), start.value(), patience));
   }
   if (done < faults.size()) {
     visit({.name = counted(faults.size() - done, "more run"),

@@ -30,7 +30,7 @@ class FreshSetup {
     if (!scenario.setup.empty()) {
       Shell("the setup", scenario.setup, directory_.path(), recording.environment).finish(deadline);
     }
-    recording.working_directory = directory_.path();
+    recording.working_directory = settings_.own_directory = directory_.path();
     recording.directory =
         recording.directory.empty() ? directory_.path() : directory_ / recording.directory;
     recording.quiet = true;

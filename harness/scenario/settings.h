@@ -20,6 +20,8 @@ struct Settings {
   record::Options recording;
   bool each_fault = false;  // --faults each
   bool races = false;
+  std::string
+      own_directory;  // a ScratchDir's path, if the directory under test is meant to lie in it
 
   // The pipeline fills `live_directory` and `ignore`.
   check::Commands commands;

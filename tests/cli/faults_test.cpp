@@ -104,31 +104,6 @@ TEST_CASE("the option --faults each adds to the faults that are given") {
             "echo new > f && sync f && echo saved");
 }
 
-TEST_CASE("each added run starts afresh, and the directory ends as the first run left it") {
-  const Cli cli;
-  cli.must("mkdir d/sub d/locked; echo 0 > d/sub/log; touch -d 2001-02-03 d/f; chmod 555 d/locked");
-  const std::string identity = "stat -c '%n %i %a %Y' d/f d/locked; stat -c '%n %i' d d/sub/log";
-  const std::string before = cli.must(identity);
-
-  SECTION("from within the directory") {
-    cli.must(
-        "cd d/sub && walcrash record --dir .. -o ../../t --faults each -- "
-        "sh -c 'cat log >> ../../seen; echo 1 >> log'");
-    CHECK(cli.must("sort -u seen") == "0\n");
-    CHECK_THAT(cli.must("walcrash show t.1"), Has("injected"));
-  }
-  SECTION("after an interrupt") {
-    const Outcome outcome = cli.sh(
-        "walcrash run --dir d --check true --faults each -- sh -c "
-        "'if [ -e once ]; then rm d/f; : > again; sleep 100; fi; : > once; echo 1 >> d/sub/log' &"
-        "until [ -e again ]; do sleep 0.05; done; kill -INT $!; wait $!");
-    CHECK(outcome.status == 130);
-  }
-  CHECK(cli.must(identity) == before);
-  CHECK(cli.read("d/sub/log") == "0\n1\n");
-  CHECK(cli.must("ls -A . \"$TMPDIR\" | grep ^walcrash; true").empty());
-}
-
 TEST_CASE("the option --races finds a race that the first recording missed") {
   // The writer waits for nothing but the new name. In the first run it always loses the race.
   const auto race = [](std::string_view fence) {

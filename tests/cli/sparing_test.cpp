@@ -6,20 +6,6 @@
 namespace walcrash::test {
 namespace {
 
-TEST_CASE("an added run that reaches the files of the first is an error") {
-  const Cli cli;
-  cli.must("ln d/f link");
-  CHECK_THAT(cli.run(kError, "--faults each --check 'cat f'", "echo new >> ../link").err,
-             Has("through a hard link outside"));
-}
-
-TEST_CASE("added runs keep new files at ignored paths") {
-  const Cli cli;
-  cli.run(kProved, "--faults each --ignore logs --check 'cat f'",
-          "mkdir -p logs; mktemp -p logs; sync f; : > g");
-  CHECK(cli.must("ls d/logs | wc -l") == "3\n");
-}
-
 TEST_CASE("an ignored name of a file that changes stays as it was") {
   const Cli cli;
   cli.must("ln d/f d/f.bak");

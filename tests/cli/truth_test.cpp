@@ -37,7 +37,7 @@ TEST_CASE("a second crash of a recovery that never writes is an error") {
 }
 
 TEST_CASE("under a fault, an observer's truth is that of the undisturbed run") {
-  const std::string options = GENERATE("--faults each");
+  const std::string options = GENERATE("--faults each", "--fail write:t:ENOSPC");
   const Report report = Cli().run(kViolation, "--observe 'cat f' " + options,
                                   "echo new > t; sync t && mv t f && sync . && echo saved");
   CHECK(report.finding().at("expected").back() == "new\n");

@@ -81,6 +81,17 @@ TEST_CASE("a file as editors save it means the same") {
   CHECK(model.rules == load("xfs").rules);
 }
 
+TEST_CASE("dots in texts and comments are no nesting") {
+  const std::string dots(6000, '.');
+  for (const std::string_view form :
+       {R"("\"{0}")", R"('{0}\')", R"("""a""{0}\"""{0}"""")", R"('''a''{0}''''')"}) {
+    const std::string text = fmt::format("# it's {}\nextends = 'xfs'\nsummary = {}\n", dots,
+                                         fmt::format(fmt::runtime(form), dots));
+    CHECK_THAT(parse(text, "m").summary, Has(dots));
+    CHECK_THROWS_WITH(parse(text + "'a'" + dots, "m"), Has("m:4: keys may not be nested"));
+  }
+}
+
 TEST_CASE("the option --model names each model once") {
   CHECK(load_all({}).at(0).name == "linux");
   CHECK(load_all({"xfs", "all", "xfs"}).size() == builtin_names().size());

@@ -16,7 +16,7 @@ void add_record(Verb& program) {
   add_workload(verb, settings);
   // It speaks on standard error alone, since the trace may go to standard output.
   verb.run = [&] {
-    settings.recording.input = record::Input::standard(settings.each_fault || settings.races);
+    settings.recording.input = record::Input::standard(scenario::runs_again(settings));
     scenario::TraceFiles traces(trace_path, settings.recording.directory);
     int code = 0;
     scenario::record_runs(settings, [&](const scenario::Run& run) {

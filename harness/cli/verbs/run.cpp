@@ -16,7 +16,7 @@ void add_run(Verb& program) {
   auto& outputs = verb.keep<Outputs>(verb);
   add_workload(verb, settings);
   verb.run = [&] {
-    settings.recording.input = record::Input::standard(settings.each_fault || settings.races);
+    settings.recording.input = record::Input::standard(scenario::runs_again(settings));
     scenario::TraceFiles traces(trace_path, settings.recording.directory);
     outputs.keep_out_of(settings.recording.directory);
     outputs.watch(settings.search);
