@@ -30,6 +30,23 @@ const model::Rule* barrier_for(const model::Model& model, model::Kind kind) {
   return widest;
 }
 
+// A lost rename is no news, but half of one is: says which hazard splits it.
+std::string split_note(const model::Model& model, const sim::Effects& all,
+                       const sim::Effect& lost) {
+  const auto* rename = std::get_if<trace::Rename>(&all.trace().events[lost.event].action);
+  if (rename == nullptr) return {};
+  const model::Rule* rule = nullptr;
+  if (lost.kind == model::Kind::kMoveOut) {
+    if (rename->from.directory == rename->to.directory)
+      rule = sim::hazard_rule(model, Hazard::kPassingName);
+  } else if (lost.previous != sim::kNone<sim::EffectId> &&
+             all.effects[lost.previous].event == lost.event) {
+    rule = sim::hazard_rule(model, Hazard::kTwoStepReplace);
+  }
+  return rule == nullptr ? ""
+                         : fmt::format(" Part of it is on disk, by {}: {}", rule->name, rule->says);
+}
+
 }  // namespace
 
 std::string cause_text(const Cause& cause) {
@@ -71,7 +88,8 @@ std::vector<result::Loss> Explainer::losses(const search::CheckedState& failing)
          .part = fmt::to_string(fmt::join(parts, ", ")),
          .rule = rule != nullptr ? rule->name : std::string(kNoRule),
          .sentence = rule != nullptr ? rule->says : "No rule of the model forces this.",
-         .why = why(ids.front(), failing.point)});
+         .why = why(ids.front(), failing.point) +
+                split_note(*model_, *effects_, effects_->effects[ids.front()])});
   }
   return losses;
 }

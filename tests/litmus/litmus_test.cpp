@@ -63,6 +63,22 @@ TEST_CASE("a user's litmus test fails where a user's model surprises it") {
   CHECK_THAT(box.sh("walcrash litmus two-rename").err, Has("did you mean 'two-renames'?"));
 }
 
+TEST_CASE("the default model finds what only Btrfs does, and names the hazard") {
+  const test::Sandbox box;
+  const auto run = [&](std::string_view options, std::string_view script) {
+    return box.sh(
+        fmt::format("rm -rf d; mkdir d; echo old > d/f; walcrash run --dir d --sector 4096 {} "
+                    "--check 'grep -q . f' -- sh -c 'cd d; {}'",
+                    options, script));
+  };
+  CHECK(run("", "for i in 1 2; do echo $i > t; sync t; mv t f; sync .; done").status == 0);
+  const std::string_view with_backup = "echo new > t; sync t; ln f backup; mv t f; sync .";
+  CHECK(run("--model ext4 --model xfs", with_backup).status == 0);
+  const test::Outcome outcome = run("", with_backup);
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.out, Has("two-step-replace"));
+}
+
 TEST_CASE("models lists the models and explains one") {
   const test::Sandbox box;
   const std::string list = box.must("walcrash models");
