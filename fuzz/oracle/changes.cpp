@@ -264,7 +264,9 @@ class Lister {
     set_entry(kind, from, other);
     for (const Entry entry : again) {
       set_entry(Kind::kUnlink, entry, std::nullopt);
-      set_entry(Kind::kLink, entry, entry == to ? moved : other);
+      const InodeId named = entry == to ? moved : other;
+      set_entry(Kind::kLink, entry, named);
+      if (is_directory(named)) changes_.back().maker = changes_.size() - 2;
     }
   }
 

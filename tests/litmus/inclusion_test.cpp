@@ -15,6 +15,18 @@ namespace {
 
 constexpr std::size_t kMostStates = 400;  // of one moment
 
+// No filesystem leaves that, and it could not be put on disk for a checker.
+bool has_directory_twice(const trace::Trace& trace, const oracle::State& state) {
+  std::set<trace::InodeId> named;
+  for (const auto& [directory, node] : state.nodes) {
+    for (const auto& [name, inode] : node.entries) {
+      if (trace.inodes[inode].type != trace::FileType::kDirectory) continue;
+      if (!named.insert(inode).second) return true;
+    }
+  }
+  return false;
+}
+
 // Holds traces to: ext4, xfs, btrfs ⊆ mainstream ⊆ linux ⊆ posix.
 class Inclusions {
  public:
@@ -25,7 +37,9 @@ class Inclusions {
       for (const model::Model& model : models_) {
         std::set<std::uint64_t>& found = states[model.name];
         const auto collect = [&](sim::View& view) {
-          found.insert(oracle::fingerprint(oracle::read_state(view)));
+          const oracle::State state = oracle::read_state(view);
+          if (has_directory_twice(*trace, state)) FAIL(model.name << ": " << describe(state));
+          found.insert(oracle::fingerprint(state));
           return found.size() <= kMostStates;
         };
         if (!sim::for_each_state(trace, model, sector, events, collect)) return;
@@ -106,6 +120,10 @@ TEST_CASE("the portable models include the filesystems' on the workloads that sh
     inclusions.check(one.workload);
   }
   inclusions.check_totals(60);
+}
+
+TEST_CASE("a directory that is exchanged with a new name keeps one name") {
+  Inclusions().check(parse_cases("start d/\ndo create b\ndo exchange d b", "t").at(0).workload);
 }
 
 TEST_CASE("the portable models include the filesystems' on random traces", "[slow]") {

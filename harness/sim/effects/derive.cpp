@@ -94,7 +94,9 @@ class Deriver {
     for (const trace::Entry entry : hazards.made_again) {
       const InodeId far_end = (entry == to ? from : to).directory;
       set_entry(entry, std::nullopt, Kind::kUnlink, far_end);
-      set_entry(entry, names_.lookup(entry), Kind::kLink, far_end, /*may_skip_name=*/true);
+      // Without the exchange, a directory would have two names.
+      const auto named = names_.lookup(entry);
+      set_entry(entry, named, Kind::kLink, far_end, /*may_skip_name=*/!is_directory(named));
     }
     release_if_nameless(replaced, id);
   }
