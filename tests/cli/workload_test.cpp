@@ -33,7 +33,7 @@ TEST_CASE("the option --faults each reaches a later call at a site") {
   CHECK_THAT(report.out, Has("violation: --fail fsync:f:EIO:2"));
 }
 
-TEST_CASE("calls that --faults each leaves out make the verdict bounded", "[slow]") {
+TEST_CASE("calls that --faults each leaves out make the verdict bounded", "[.full]") {
   const Cli cli;
   const Outcome outcome = cli.sh(
       "walcrash record --dir d -o t --faults each -- perl -e 'chmod 0600, q(d/f) for 1..253'");
