@@ -1,7 +1,9 @@
 #include "walcrash/base/file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -31,6 +33,23 @@ bool written_in_place(const std::string& path) {
   struct stat status{};
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
          (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+// Lets nobody at `file` who could not get at `old`.
+void copy_access(const Fd& old, const Fd& file, const std::string& path) {
+  struct stat status{};
+  if (::fstat(old.get(), &status) != 0) fail_errno("cannot write {}", path);
+  const bool same_group = ::fchown(file.get(), status.st_uid, status.st_gid) == 0 ||
+                          ::fchown(file.get(), -1, status.st_gid) == 0;
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = ::getxattr(fmt::format("/proc/self/fd/{}", old.get()).c_str(), kAccessList,
+                                  list.data(), list.size());
+  ::fremovexattr(file.get(), kAccessList);  // one that the folder handed down
+  const bool same_list =
+      size <= 0 || ::fsetxattr(file.get(), kAccessList, list.data(), size, 0) == 0;
+  // A filesystem without modes refuses this, and the file then stays private.
+  ::fchmod(file.get(), status.st_mode & ACCESSPERMS & (same_group && same_list ? ~0U : ~S_IRWXG));
 }
 
 }  // namespace
@@ -96,6 +115,12 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     fail_errno("cannot write {}", path_);
   }
   path_ = real.string();
+  replaced_ = Fd(::open(real.c_str(), O_PATH | O_CLOEXEC));
+}
+
+void OutputFile::remove_replaced() {
+  if (replaced_ && ::unlink(path_.c_str()) != 0 && errno != ENOENT)
+    fail_errno("cannot remove {}", path_);
 }
 
 OutputFile::~OutputFile() {
@@ -106,9 +131,11 @@ void OutputFile::write(std::string_view data) {
   if (!fd_) {
     const auto name = boost::filesystem::path(path_).parent_path() /
                       boost::filesystem::unique_path(".walcrash-%%%%%%%%%%%%");
-    fd_ = Fd(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    fd_ = Fd(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    replaced_ ? 0600 : new_mode_));
     if (!fd_) fail_errno("cannot write {}", path_);
     temporary_ = name.string();
+    if (replaced_) copy_access(replaced_, fd_, path_);
   }
   write_all(fd_.get(), data, path_);
 }

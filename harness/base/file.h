@@ -44,13 +44,19 @@ std::size_t read_at(int fd, std::uint64_t offset, std::span<char> out, std::stri
 std::string read_file(const std::string& path, std::size_t limit = std::size_t{1} << 30U);
 
 // An output file that appears whole or not at all. Making one early finds a path that cannot be
-// written before any work is done. A device, a FIFO or /dev/stdout is written in place.
+// written before any work is done. A device, a FIFO or /dev/stdout is written in place. A file that
+// is replaced keeps its mode, its access list and, as far as we may give it away, its owner.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
+
+  // Before the first write: a new file is for its owner alone.
+  void make_private() { new_mode_ = 0600; }
+  // Removes the file that is to be replaced, so that it is gone even if there is no commit.
+  void remove_replaced();
 
   void write(std::string_view data);
   void commit();
@@ -59,6 +65,8 @@ class OutputFile {
   std::string path_;
   std::string temporary_;  // made at the first write; empty again once committed
   Fd fd_;
+  Fd replaced_;  // O_PATH
+  unsigned new_mode_ = 0666;
 };
 
 // Writes a whole file through OutputFile.

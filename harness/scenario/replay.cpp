@@ -13,6 +13,31 @@ namespace {
 
 namespace fs = boost::filesystem;
 
+void make_private(const fs::path& directory) {
+  boost::system::error_code error;
+  fs::permissions(directory, fs::remove_perms | fs::group_all | fs::others_all, error);
+  if (error) fail("cannot keep others out of {}: {}", directory.string(), error.message());
+}
+
+// The user did not name this file, so it may only hold what a replay of the same trace put there.
+void require_marks_or_nothing(const std::string& path, const trace::Trace& trace) {
+  boost::system::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (!fs::exists(status)) return;
+  std::string all;
+  for (const trace::Event& event : trace.events) {
+    if (const auto* mark = std::get_if<trace::Mark>(&event.action))
+      all += trace.payloads->text(mark->text) + "\n";
+  }
+  if (!fs::is_regular_file(status) || fs::file_size(path, error) > all.size() ||
+      !all.starts_with(read_file(path))) {
+    fail(
+        "the marks would overwrite {}, which is not from this trace; remove it, or name another "
+        "directory",
+        path);
+  }
+}
+
 // Leaves either the whole state, or things as they were.
 void write_into(const fs::path& directory, sim::View& state) {
   boost::system::error_code error;
@@ -22,7 +47,9 @@ void write_into(const fs::path& directory, sim::View& state) {
     fail("{} is not an empty directory; remove it, or name a new one", directory.string());
   }
   try {
+    make_private(directory);
     check::write_state(state, directory.string());
+    make_private(directory);  // it was given the recorded mode
   } catch (...) {
     remove_tree(directory.string());
     if (!made) fs::create_directory(directory, error);
@@ -41,13 +68,15 @@ Replayed replay(const sim::TracePtr& trace, const model::Model& model,
   fs::path place = fs::weakly_canonical(fs::absolute(directory), error);
   if (error) fail("cannot use {}: {}", directory, error.message());
   if (place.filename_is_dot()) place = place.parent_path();
-  write_into(place, *state);
-
   Replayed replayed{place.string(), place.string() + ".marks", state->marks().size(),
                     state->exited()};
-  std::string marks;
-  for (const std::string& mark : state->marks()) marks += mark + "\n";
-  write_file(replayed.marks_file, marks);
+  require_marks_or_nothing(replayed.marks_file, *trace);
+  write_into(place, *state);
+
+  OutputFile marks(replayed.marks_file);
+  marks.make_private();
+  for (const std::string& mark : state->marks()) marks.write(mark + "\n");
+  marks.commit();
   return replayed;
 }
 

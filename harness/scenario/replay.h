@@ -15,7 +15,7 @@ struct Replayed {
   bool exited = false;
 };
 
-// `directory` must be new or empty. The marks go beside it.
+// `directory` must be new or empty. The marks go beside it. Both are for their owner alone.
 Replayed replay(const sim::TracePtr& trace, const model::Model& model,
                 const std::string& state_name, const std::string& directory);
 

@@ -21,6 +21,7 @@ namespace {
 namespace fs = boost::filesystem;
 
 constexpr std::size_t kOlderTracesKept = 9;
+constexpr std::size_t kNameDigits = 12;
 constexpr std::string_view kExtension = ".trace";
 
 fs::path path_in(const char* variable) {
@@ -50,11 +51,17 @@ fs::path make_cache_folder(const std::string& directory_under_test) {
   return folder;
 }
 
+// Users may keep files of their own there.
+bool is_cache_name(std::string_view name) {
+  return name.find_first_not_of("0123456789abcdef") == kNameDigits &&
+         name.substr(kNameDigits) == kExtension;
+}
+
 void keep_newest(const fs::path& folder, std::size_t count) {
   std::vector<std::tuple<std::int64_t, std::int64_t, fs::path>> traces;
   for (const std::string& name : list_directory(folder.string())) {
     struct stat status{};
-    if (name.ends_with(kExtension) && ::stat((folder / name).c_str(), &status) == 0) {
+    if (is_cache_name(name) && ::stat((folder / name).c_str(), &status) == 0) {
       traces.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, folder / name);
     }
   }
@@ -66,6 +73,21 @@ void keep_newest(const fs::path& folder, std::size_t count) {
 void save(const trace::Trace& trace, const std::string& path) {
   OutputFile file(path);
   trace::save(trace, file);
+}
+
+// The user did not name this path, so it may only hold an added run of an earlier command.
+bool may_hold_added_run(const std::string& path, const trace::Recording& recording) {
+  boost::system::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (!fs::is_regular_file(status)) return !fs::exists(status);
+  try {
+    const trace::Recording old = trace::load(path).recording;
+    // The built-in log has no command, and its runs may differ in their interleaving alone.
+    return old.directory == recording.directory && (!old.faults.empty() || old.command.empty());
+  } catch (const Error&) {
+    throw_if_interrupted();
+    return false;
+  }
 }
 
 // The value of --model that gives the model of this name, from any current directory.
@@ -108,9 +130,19 @@ std::optional<std::string> TraceFiles::add(const sim::TracePtr& trace) {
   newest_ = trace;
   newest_file_.reset();
   if (output_.empty()) return std::nullopt;
-  newest_file_ = saved_ == 0 ? output_ : fmt::format("{}.{}", output_, saved_);
-  save(*trace, *newest_file_);
-  ++saved_;
+  std::string path = output_;
+  if (next_number_ > 0) {
+    if (output_.starts_with("/dev/std") || output_.starts_with("/dev/fd/") ||
+        !fs::is_regular_file(output_)) {
+      fail("-o {} is not a file, so the added runs cannot go beside it; name a file", output_);
+    }
+    while (
+        !may_hold_added_run(path = fmt::format("{}.{}", output_, next_number_), trace->recording))
+      ++next_number_;
+  }
+  save(*trace, path);
+  ++next_number_;
+  newest_file_ = path;
   return newest_file_;
 }
 
@@ -131,7 +163,8 @@ void TraceFiles::make_replayable(const sim::TracePtr& trace, result::Result& res
 
 std::string TraceFiles::keep_in_cache(const trace::Trace& trace) {
   const fs::path folder = make_cache_folder(trace.recording.directory);
-  const fs::path file = folder / fmt::format("{:012x}{}", trace::digest(trace) >> 16U, kExtension);
+  const fs::path file =
+      folder / fmt::format("{:0{}x}{}", trace::digest(trace) >> 16U, kNameDigits, kExtension);
   save(trace, file.string());
   keep_newest(folder, ++cached_ + kOlderTracesKept);
   return file.string();

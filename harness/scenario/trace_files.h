@@ -23,7 +23,8 @@ class TraceFiles {
   explicit TraceFiles(std::string output = {}, const std::string& directory = {});
 
   // With -o FILE it saves the first trace to FILE and the others to FILE.1, FILE.2 and so on, and
-  // returns the name. The newest trace is not saved twice.
+  // returns the name. A name that holds anything but an earlier added run is passed over. The
+  // newest trace is not saved twice.
   std::optional<std::string> add(const sim::TracePtr& trace);
 
   // Adds the trace, and makes the findings replayable. If it is in no file, it goes to the cache,
@@ -35,7 +36,7 @@ class TraceFiles {
   std::string keep_in_cache(const trace::Trace& trace);
 
   std::string output_;
-  std::size_t saved_ = 0;
+  std::size_t next_number_ = 0;
   std::size_t cached_ = 0;
   sim::TracePtr newest_;
   std::optional<std::string> newest_file_;

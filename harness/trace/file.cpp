@@ -161,6 +161,7 @@ class Reader {
 }  // namespace
 
 void save(const Trace& trace, OutputFile& file) {
+  file.make_private();
   Writer writer(file, format_of(trace));
   encode(trace, [&](std::string_view piece) { writer.chunk(piece); });
   writer.finish();
