@@ -27,17 +27,23 @@ bool would_replace(const std::string& output, const std::string& other, bool oth
 
 }  // namespace
 
-void refuse_clashes(const Verb& verb) {
-  for (const CLI::Option* output : verb.get_options()) {
-    if (!verb.writes(output) || output->empty()) continue;
-    for (const CLI::Option* other : verb.get_options(may_name_a_file)) {
-      for (const std::string& path : other->results()) {
-        if (other == output || !would_replace(output->results().back(), path, verb.writes(other)))
-          continue;
-        fail("{} would overwrite {}, which is also {}; give it another name", output->get_name(),
-             path, other->get_name());
-      }
+std::optional<std::string> clash_of(const Verb& verb, const CLI::Option* output) {
+  if (output->empty()) return std::nullopt;
+  for (const CLI::Option* other : verb.get_options(may_name_a_file)) {
+    for (const std::string& path : other->results()) {
+      if (other == output || !would_replace(output->results().back(), path, verb.writes(other)))
+        continue;
+      return fmt::format("{} would overwrite {}, which is also {}; give it another name",
+                         output->get_name(), path, other->get_name());
     }
+  }
+  return std::nullopt;
+}
+
+void refuse_clashes(const Verb& verb) {
+  for (const CLI::Option* option : verb.get_options()) {
+    if (const auto clash = verb.writes(option) ? clash_of(verb, option) : std::nullopt)
+      fail("{}", *clash);
   }
 }
 

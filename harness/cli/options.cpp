@@ -18,9 +18,12 @@ CLI::Option* add_option(Verb& verb, scenario::Settings& settings, std::string_vi
   const auto all = scenario::all_settings();
   const auto setting = std::ranges::find(all, name, &scenario::Setting::option);
   ensure(setting != all.end(), "a verb asks for an option that exists");
-  CLI::Option* option = verb.parsed_option(
-      std::string(name), std::string(setting->value), std::string(setting->help),
-      [&settings, setting](const std::string& value) { setting->take(settings, value); });
+  CLI::Option* option =
+      verb.parsed_option(std::string(name), std::string(setting->value), std::string(setting->help),
+                         [&settings, setting](const std::string& value) {
+                           setting->take(settings, value);
+                           settings.given.emplace_back(setting->option, value);
+                         });
   if (setting->value.empty()) option->expected(0)->disable_flag_override();
   if (setting->repeatable) repeatable(option);
   return option->required(setting->group == Group::kWorkload);

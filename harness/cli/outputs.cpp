@@ -2,16 +2,33 @@
 
 #include <list>
 
-#include "walcrash/base/file.h"
+#include <boost/filesystem/operations.hpp>
+
+#include "walcrash/base/error.h"
+#include "walcrash/cli/clashes.h"
 #include "walcrash/report/html.h"
 #include "walcrash/scenario/directory_under_test.h"
 
 namespace walcrash::cli {
 
 Outputs::Outputs(Verb& verb) : title_("walcrash " + verb.get_name()) {
-  verb.output("--json", "FILE", "Write the results as JSON", json_);
+  const CLI::Option* json = verb.output("--json", "FILE", "Write the results as JSON", json_);
+  verb.on_chosen = [this, &verb, json] {
+    if (!json->empty() && !clash_of(verb, json)) remove_earlier_shard(json->results().back());
+  };
   verb.output("--html", "FILE", "Write the results as one self-contained page", html_);
   verb.output("--junit", "FILE", "Write the results as JUnit XML", junit_);
+}
+
+void Outputs::remove_earlier_shard(const std::string& path) {
+  boost::system::error_code error;
+  if (!boost::filesystem::is_regular_file(path, error)) return;
+  try {
+    shard_of(report::load_report(path));
+  } catch (const Error&) {
+    return;  // it is no such report
+  }
+  json_file_.emplace(path).remove_replaced();
 }
 
 void Outputs::keep_out_of(const std::string& directory) const {
@@ -53,12 +70,14 @@ void Outputs::print(std::string_view text) {
 int Outputs::deliver(const report::Report& report) {
   progress_.clear();
   std::list<OutputFile> files;
-  if (!json_.empty()) files.emplace_back(json_).write(report::file_text(report.json));
+  if (!json_.empty() && !json_file_) json_file_.emplace(json_);
+  if (json_file_) json_file_->write(report::file_text(report.json));
   if (!html_.empty())
     files.emplace_back(html_).write(report::html(title_, report.results, report.grids));
   if (!junit_.empty()) files.emplace_back(junit_).write(report::junit(title_, report.cases));
   throw_if_interrupted();
   for (OutputFile& file : files) file.commit();
+  if (json_file_) json_file_->commit();
   for (const std::string& error : report.errors) complain(error);
   print(report.text);
   return report.exit_code;

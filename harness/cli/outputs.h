@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "walcrash/base/file.h"
 #include "walcrash/cli/terminal.h"
 #include "walcrash/cli/verb.h"
 #include "walcrash/report/verbs/report.h"
@@ -12,7 +13,8 @@ namespace walcrash::cli {
 
 class Outputs {
  public:
-  // Adds the three options to `verb`.
+  // Adds the three options to `verb`. If --json names the report of an earlier shard, that is
+  // removed at once: `merge` must not take it for the report of a command that failed.
   explicit Outputs(Verb& verb);
 
   // Throws Error if one of the files would lie under the directory under test.
@@ -32,10 +34,13 @@ class Outputs {
   int deliver(const report::Report& report);
 
  private:
+  void remove_earlier_shard(const std::string& path);
+
   std::string title_;
   std::string json_;
   std::string html_;
   std::string junit_;
+  std::optional<OutputFile> json_file_;
   ProgressLine progress_;
 };
 

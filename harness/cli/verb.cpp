@@ -48,6 +48,17 @@ void refuse_extras(const CLI::App& verb) {
   }
 }
 
+void tell_of_replaced_values(const CLI::App& verb) {
+  for (const CLI::Option* option : verb.get_options()) {
+    const CLI::results_t& values = option->results();
+    if (option->get_expected_max() > 1 ||
+        std::ranges::adjacent_find(values, std::not_equal_to()) == values.end())
+      continue;
+    complain(fmt::format("{} takes one value, so only the last counts: {}", option->get_name(),
+                         values.back()));
+  }
+}
+
 // Takes the workload out of `words`, and past CLI11's reading of `[a,b]` as a list.
 void hand_over_workload(CLI::App& program, std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
@@ -143,16 +154,28 @@ const Verb* Verb::choose(std::vector<std::string> words) {
     path.push_back(dynamic_cast<const Verb*>(path.back()->get_subcommands().front()));
     command += " " + path.back()->get_name();
   }
+  if (path.back()->on_chosen) path.back()->on_chosen();
   try {
     // A misspelled option comes first, since it may be why another is missing.
     for (const Verb* verb : path) refuse_extras(*verb);
     if (mistake) fail("{}", *mistake);
     if (!path.back()->run) fail("a verb is required");
+    path.back()->refuse_excluded();
     refuse_clashes(*path.back());
   } catch (const Error& error) {
     fail("{} (see `{} --help`)", error.what(), command);
   }
+  tell_of_replaced_values(*path.back());
   return path.back();
+}
+
+void Verb::refuse_excluded() const {
+  for (const auto& [name, others, reason] : exclusions_) {
+    for (const std::string& other : others) {
+      if (count(name) > 0 && count(other) > 0)
+        fail("{} {}, so it takes no {}", name, reason, other);
+    }
+  }
 }
 
 CLI::Option* repeatable(CLI::Option* option) {

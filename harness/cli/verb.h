@@ -25,6 +25,10 @@ class Verb : public CLI::App {
   CLI::Option* option(std::string names, std::string value, std::string help, T& target) {
     CLI::Option* added = add_option(std::move(names), target, std::move(help));
     if (added->get_expected_max() == 1) added->take_last();
+    // An empty value is most often a variable that was not set.
+    if (added->nonpositional())
+      added->check(
+          [](const std::string& given) { return given.empty() ? "its value is empty" : ""; });
     // With extra arguments, CLI11 would take a value such as `[ -f a ]` apart.
     return added->type_name(std::move(value))->allow_extra_args(false);
   }
@@ -39,6 +43,12 @@ class Verb : public CLI::App {
   std::string& argument(std::string name, std::string help);
   // All the remaining ones. Those named WORKLOAD are all that follows `--`, word for word.
   CLI::Option* arguments(std::string name, std::string help, std::vector<std::string>& target);
+
+  // Refuses each of `others` beside the option `name`, which would leave it unused. `reason` is as
+  // in "runs nothing".
+  void exclude(std::string name, std::vector<std::string> others, std::string reason) {
+    exclusions_.push_back({std::move(name), std::move(others), std::move(reason)});
+  }
 
   // Makes a value that lives as long as the verb, for its options to fill.
   template <typename T, typename... Args>
@@ -55,10 +65,21 @@ class Verb : public CLI::App {
   const std::string& example() const { return example_; }
   bool writes(const CLI::Option* option) const { return outputs_.contains(option); }
 
+  // Called once the verb is known, even if there is a mistake in its options.
+  std::function<void()> on_chosen;
   std::function<int()> run;  // returns the exit code; empty if it has verbs of its own
 
  private:
+  struct Exclusion {
+    std::string name;
+    std::vector<std::string> others;
+    std::string reason;
+  };
+
+  void refuse_excluded() const;
+
   std::string example_;
+  std::vector<Exclusion> exclusions_;
   std::set<const CLI::Option*> outputs_;
   std::vector<std::shared_ptr<void>> kept_;
 };

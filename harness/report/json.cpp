@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
 #include "walcrash/report/escape.h"
 #include "walcrash/report/json_keys.h"
@@ -249,6 +250,11 @@ result::ShardReport parse_report(std::string_view text, const std::string& file)
   } catch (const std::exception& error) {
     fail("{} is not a report of this version of walcrash: {}", file, error.what());
   }
+}
+
+result::ShardReport load_report(const std::string& file) {
+  constexpr std::size_t kLargestReport = std::size_t{64} << 20U;
+  return parse_report(read_file(file, kLargestReport), file);
 }
 
 }  // namespace walcrash::report

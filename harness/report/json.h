@@ -29,5 +29,7 @@ std::string file_text(const Json& document);
 // The reverse, for the JSON report of any verb with results. Throws an Error that names `file`, and
 // the line or the key at fault.
 result::ShardReport parse_report(std::string_view text, const std::string& file);
+// The same for a file of up to 64 MiB.
+result::ShardReport load_report(const std::string& file);
 
 }  // namespace walcrash::report

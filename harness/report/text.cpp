@@ -20,18 +20,6 @@ Tone label_tone(std::string_view label) {
   return label == "limit" || label == "warning" ? Tone::kWarning : Tone::kFaint;
 }
 
-std::string fact_lines(std::span<const Fact> facts, TextStyle style) {
-  std::string out;
-  for (const Fact& fact : facts) {
-    const std::string lead = fmt::format("  {:<9}", fact.label);
-    const std::string lines =
-        fact.verbatim ? lead + printable(fact.text) + "\n" : wrap(lead, fact.text, style.width);
-    out += fact.label.empty() ? lead : paint(lead, label_tone(fact.label), style);
-    out.append(lines, lead.size());
-  }
-  return out;
-}
-
 std::string title_lines(std::string_view title, TextStyle style) {
   std::string lines = wrap("", title, style.width);
   lines.pop_back();
@@ -58,7 +46,7 @@ class Writer {
       });
       last_scope_.clear();
     }
-    if (scope != last_scope_) out += fact_lines(scope, style_);
+    if (scope != last_scope_) out += text(scope, style_);
     last_scope_ = std::move(scope);
     for (std::size_t i = 0; i < result.violations.size(); ++i) out += finding(result, i);
     return out;
@@ -87,6 +75,18 @@ class Writer {
 
 }  // namespace
 
+std::string text(std::span<const Fact> facts, TextStyle style) {
+  std::string out;
+  for (const Fact& fact : facts) {
+    const std::string lead = fmt::format("  {:<9}", fact.label);
+    const std::string lines =
+        fact.verbatim ? lead + printable(fact.text) + "\n" : wrap(lead, fact.text, style.width);
+    out += fact.label.empty() ? lead : paint(lead, label_tone(fact.label), style);
+    out.append(lines, lead.size());
+  }
+  return out;
+}
+
 std::string headline(const result::Result& result, TextStyle style) {
   return fmt::format("{}{} {} ({})\n",
                      paint(verdict_name(result.verdict), tone_of(result.verdict), style),
@@ -95,7 +95,7 @@ std::string headline(const result::Result& result, TextStyle style) {
 
 std::string text(const result::Finding& finding, std::string_view title, TextStyle style) {
   return title_lines(fmt::format("{}: {}", title, finding.cause), style) +
-         fact_lines(facts(finding, kCaps), style);
+         text(facts(finding, kCaps), style);
 }
 
 std::string text(const result::Result& result, TextStyle style) {

@@ -4,10 +4,14 @@
 #include <span>
 #include <string>
 
+#include "walcrash/report/facts.h"
 #include "walcrash/report/style.h"
 #include "walcrash/result/result.h"
 
 namespace walcrash::report {
+
+// Indented lines, each after its label.
+std::string text(std::span<const Fact> facts, TextStyle style);
 
 // One line: the verdict, the name, the model and the size of the search.
 std::string headline(const result::Result& result, TextStyle style);

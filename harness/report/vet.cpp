@@ -70,11 +70,16 @@ void add_scenario(Page& page, const ScenarioReview& scenario) {
   }
   for (const std::string& limit : scenario.limits.baseline) page.point("baseline limit", limit);
   for (const std::string& limit : scenario.limits.patched) page.point("patched limit", limit);
+  for (const std::string& warning : scenario.warnings.baseline)
+    page.point("baseline warning", warning);
+  for (const std::string& warning : scenario.warnings.patched)
+    page.point("patched warning", warning);
   add_calls(page, scenario);
 }
 
 bool has_news(const ScenarioReview& scenario) {
   return scenario.error || !scenario.findings.empty() || !scenario.sequence.empty() ||
+         !scenario.warnings.baseline.empty() || !scenario.warnings.patched.empty() ||
          !scenario.limits.baseline.empty() || scenario.coverage != result::Verdict::kProved;
 }
 

@@ -65,6 +65,7 @@ struct ScenarioReview {
   Rung covered = Rung::kNone;               // the lowest among that build's results
   std::vector<FindingChange> findings;      // by status
   Builds<std::vector<std::string>> limits;  // why a search did not cover everything
+  Builds<std::vector<std::string>> warnings;
   Builds<std::uint64_t> calls;
   Builds<std::uint64_t> syncs;
   std::vector<CallCount> counts;       // those that differ

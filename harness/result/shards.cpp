@@ -12,15 +12,6 @@ const std::vector<Result>& searches_of(const ShardReport& report) {
   return std::get<std::vector<Result>>(report.results);
 }
 
-Shard shard_of(const ShardReport& report) {
-  if (report.sharding.assignment) return report.sharding.assignment->shard;
-  const auto* results = std::get_if<std::vector<Result>>(&report.results);
-  if (results == nullptr || results->empty() || !results->front().share) {
-    fail("{} is not the report of a shard; make it with --shard I/N --json FILE", report.file);
-  }
-  return results->front().share->shard;
-}
-
 bool same_work(const ShardReport& a, const ShardReport& b) {
   const std::optional<Assignment>& ours = a.sharding.assignment;
   const std::optional<Assignment>& theirs = b.sharding.assignment;
@@ -69,6 +60,15 @@ void gather(std::vector<Item>& all, std::span<const ShardReport> others,
 }
 
 }  // namespace
+
+Shard shard_of(const ShardReport& report) {
+  if (report.sharding.assignment) return report.sharding.assignment->shard;
+  const auto* results = std::get_if<std::vector<Result>>(&report.results);
+  if (results == nullptr || results->empty() || !results->front().share) {
+    fail("{} is not the report of a shard; make it with --shard I/N --json FILE", report.file);
+  }
+  return results->front().share->shard;
+}
 
 CommandResults merge_reports(std::vector<ShardReport> reports) {
   std::vector<Shard> shards;

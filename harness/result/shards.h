@@ -36,6 +36,9 @@ struct ShardReport {
   CommandResults results;  // those of whole scenarios have their own verdicts, not the shard's
 };
 
+// Throws Error for the report of a whole command.
+Shard shard_of(const ShardReport& report);
+
 // As one command would have given them. Throws Error unless these are all the shards of one work.
 CommandResults merge_reports(std::vector<ShardReport> reports);
 

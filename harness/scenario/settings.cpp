@@ -1,9 +1,11 @@
 #include "walcrash/scenario/settings.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
@@ -18,6 +20,7 @@ using Value = const std::string&;
 constexpr unsigned kMostJobs = 1024;
 constexpr unsigned kMostLosses = 1'000'000;
 constexpr std::size_t kLargestItemFile = std::size_t{64} << 20U;
+constexpr std::size_t kLongestItem = 65536;  // it must fit into a variable of the environment
 constexpr bool kOnce = false;
 constexpr bool kRepeatable = true;
 
@@ -51,13 +54,33 @@ void take_observer(Settings& settings, Value command) {
   settings.commands.observe = not_blank(command, "the command");
 }
 
+// Without the blanks that editors leave around a line, where nobody sees them.
+std::string_view visible_part(std::string_view line) {
+  // Also a no-break space, a zero-width space, and the byte order mark of a file that was appended.
+  constexpr std::array<std::string_view, 5> kBlanks{" ", "\t", "\xc2\xa0", "\xe2\x80\x8b",
+                                                    "\xef\xbb\xbf"};
+  for (std::size_t before = 0; before != line.size();) {
+    before = line.size();
+    for (const std::string_view blank : kBlanks) {
+      if (line.starts_with(blank)) line.remove_prefix(blank.size());
+      if (line.ends_with(blank)) line.remove_suffix(blank.size());
+    }
+  }
+  return line;
+}
+
 void take_items(Settings& settings, Value path) {
   if (settings.commands.items) fail("there can be only one file of items; join the files");
-  const std::string text = read_file(path, kLargestItemFile);
+  std::string text = read_file(path, kLargestItemFile);
   if (text.find('\0') != std::string::npos) fail("{} holds a NUL byte; save it as UTF-8", path);
   std::vector<std::string> items;
+  std::ranges::replace(text, '\r', '\n');
   for (const std::string_view line : lines_of(text)) {
-    if (!line.empty()) items.emplace_back(line);
+    const std::string_view item = visible_part(line);
+    if (item.size() > kLongestItem)
+      fail("item {} of {} is longer than {} bytes; give one item a line", items.size() + 1, path,
+           kLongestItem);
+    if (!item.empty()) items.emplace_back(item);
   }
   if (items.empty()) fail("{} is empty, so nothing would be checked; give one item a line", path);
   settings.commands.items = std::move(items);
@@ -156,6 +179,17 @@ explore::Options search_from_now(const Settings& settings) {
   explore::Options options = settings.search;
   options.deadline = options.deadline.or_sooner(Deadline::after(settings.time_limit));
   return options;
+}
+
+void prefer_command_line(Settings& settings) {
+  bool has_models = false;
+  for (const auto& [option, value] : settings.given) {
+    const Setting& setting = *std::ranges::find(kSettings, option, &Setting::option);
+    if (setting.group == Group::kModels && !std::exchange(has_models, true))
+      settings.models.clear();
+    // To the other lists, keys only add.
+    if (!setting.repeatable || setting.group == Group::kModels) setting.take(settings, value);
+  }
 }
 
 std::span<const Setting> all_settings() {

@@ -33,7 +33,13 @@ struct Settings {
   explore::Options search{.jobs = usable_cores()};
   bool cover_given = false;  // if not, a built-in scenario has a rung of its own
   double time_limit = 600;   // seconds for all that follows the first recording
+
+  // Each option of the command line with its value, for `prefer_command_line`.
+  std::vector<std::pair<std::string_view, std::string>> given;
 };
+
+// Gives the command line's options their values again, where a suite's keys have replaced them.
+void prefer_command_line(Settings& settings);
 
 // `settings.search`, with the time limit running from now.
 explore::Options search_from_now(const Settings& settings);

@@ -77,6 +77,7 @@ class ScenarioReader {
     scenario_.name = table.at("name").text();
     if (trim(scenario_.name).empty()) table.at("name").reject("the name is empty");
     for (const auto& [key, value] : values) take(key, value);
+    prefer_command_line(scenario_.settings);
 
     const Settings& settings = scenario_.settings;
     if (settings.recording.command.empty()) {

@@ -10,8 +10,8 @@
 namespace walcrash::scenario {
 
 // At least one scenario, each with its own name. They start from `base`: a key replaces the models
-// or the limit that it has there. `path` names the text in errors, which give the line, and is the
-// base for the files that it mentions.
+// or the limit that it has there, unless the command line gave it. `path` names the text in errors,
+// which give the line, and is the base for the files that it mentions.
 std::vector<Scenario> parse_suite(std::string_view text, const std::string& path,
                                   const Settings& base = {});
 

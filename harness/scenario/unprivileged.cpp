@@ -35,7 +35,11 @@ bool use_permitted_capabilities() {
 // The way back is the permitted capabilities, which execve clears. A saved user id of 0 would not
 // do: ptrace refuses a child that still has one.
 Unprivileged::Unprivileged(const std::string& user) {
-  if (::geteuid() != 0) return;
+  if (::geteuid() != 0) {
+    const passwd* asked = ::getpwnam(user.c_str());
+    if (user.empty() || (asked != nullptr && asked->pw_uid == ::geteuid())) return;
+    fail("only root can run PostgreSQL as '{}'; leave out --user", user);
+  }
   const std::string name = choose_user(user);
   const passwd* entry = ::getpwnam(name.c_str());
   if (entry == nullptr || entry->pw_uid == 0) {

@@ -4,6 +4,7 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include "walcrash/base/error.h"
 #include "walcrash/scenario/trace_files.h"
 #include "walcrash/vet/sequence.h"
 
@@ -38,6 +39,14 @@ BuildSummary side_of(const scenario::Outcome& outcome, const std::string& model)
     for (const result::Limit& limit : result.scope.limits) add_once(side.limits, limit.text);
   }
   return side;
+}
+
+std::vector<std::string> warnings_of(const scenario::Outcome& outcome) {
+  std::vector<std::string> all;
+  for (const result::Result& result : outcome.results) {
+    for (const std::string& warning : result.scope.warnings) add_once(all, warning);
+  }
+  return all;
 }
 
 void add_change(std::vector<FindingChange>& changes, Status status, const std::string& model,
@@ -101,7 +110,9 @@ result::Review review(const result::Builds<std::string>& builds, const ScenarioS
 
 std::string suite_build(const std::string& argument) {
   boost::system::error_code missing;
-  if (!boost::filesystem::exists(argument, missing)) return argument;
+  if (!boost::filesystem::exists(argument, missing)) {
+    fail("the build {} does not exist; give the path of a file or a folder", argument);
+  }
   return boost::filesystem::absolute(argument).string();
 }
 
@@ -128,6 +139,7 @@ result::ScenarioReview compare(const scenario::Outcome& baseline,
     for (const std::string& limit : old.limits) add_once(review.limits.baseline, limit);
     for (const std::string& limit : now.limits) add_once(review.limits.patched, limit);
   }
+  review.warnings = {warnings_of(baseline), warnings_of(patched)};
   std::ranges::stable_sort(review.findings, {}, &FindingChange::status);
 
   const result::Scope& old = baseline.results.at(0).scope;

@@ -17,7 +17,8 @@ using ScenarioSource = std::function<void(
 result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
                       const scenario::Listener& listener);
 
-// Scenarios run elsewhere, so a path has to be absolute. Any other word is theirs to understand.
+// The absolute path, since scenarios run elsewhere. Throws Error if there is nothing: a suite that
+// puts it on PATH would test the system's program.
 std::string suite_build(const std::string& argument);
 
 // Findings are matched by their model and their cause. One that is accepted on the baseline does

@@ -64,6 +64,14 @@ TEST_CASE("a scenario that cannot run is an error, and the others still run") {
   CHECK_THAT(box.read("out.xml"), Has("name=\"a&lt;b\"") && Has("<error") && Has("<failure"));
 }
 
+TEST_CASE("the limits of a scenario are shown even if it is as expected") {
+  const Sandbox box;
+  const Outcome outcome =
+      run_suite(box, replacing("slow", kSafe, "time_limit = 0.000001\nexpect = 'bounded'"));
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, Has("\nslow\n  rung     none") && Has("\n  limit    "));
+}
+
 TEST_CASE("the option --only picks scenarios, and refuses a name that is none") {
   const Sandbox box;
   const std::string suite = replacing("good", kSafe) + replacing("bad", kUnsafe);

@@ -131,5 +131,25 @@ TEST_CASE("vet runs a suite on two builds") {
   CHECK((json.at("verdict").get<std::string>() == "proved") == (status == 0));
 }
 
+TEST_CASE("vet refuses a build that does not exist") {
+  const test::Sandbox box;
+  box.write("s.toml", "[[scenario]]\nname = 'a'\nworkload = 'touch f'\ncheck = 'ls'\n");
+  for (const std::string builds :
+       {". --patched builds/pached", "stock --patched .", "stock --patched patched"}) {
+    const test::Outcome outcome = box.sh("walcrash vet s.toml --baseline " + builds);
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, Has("does not exist"));
+  }
+}
+
+TEST_CASE("a review shows the warnings of both builds") {
+  Outcome baseline = with({});
+  Outcome patched = with({});
+  baseline.results[0].scope.warnings = {"Old."};
+  patched.results[0].scope.warnings = {"New."};
+  CHECK_THAT(report::mail({.scenarios = {vet::compare(baseline, patched)}}),
+             Has("baseline warning: Old.") && Has("patched warning: New."));
+}
+
 }  // namespace
 }  // namespace walcrash::scenario

@@ -32,6 +32,8 @@ void add_conform(Verb& program) {
   verb.flag("--recorded", "Run nothing: judge the states that the CASE files hold; needs no root",
             request.recorded);
   auto& outputs = verb.keep<Outputs>(verb);
+  verb.exclude("--recorded", {"--random", "--seed", "--runs", "--no-litmus"}, "runs nothing");
+  verb.exclude("--no-litmus", {"CASE"}, "runs only random workloads");
   verb.run = [&] {
     request.progress = outputs.progress();
     std::vector<conform::Trial> trials;

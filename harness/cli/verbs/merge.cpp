@@ -1,4 +1,3 @@
-#include "walcrash/base/file.h"
 #include "walcrash/cli/verbs.h"
 
 namespace walcrash::cli {
@@ -9,11 +8,11 @@ void add_merge(Verb& program) {
   auto& files = verb.keep<std::vector<std::string>>();
   verb.arguments("REPORT", "The --json file of each shard", files)->required();
   auto& outputs = verb.keep<Outputs>(verb);
+  // Its report is no shard's, so one at --json is an input that a glob has put there.
+  verb.on_chosen = nullptr;
   verb.run = [&] {
-    constexpr std::size_t kLargestReport = std::size_t{64} << 20U;
     std::vector<result::ShardReport> reports;
-    for (const std::string& file : files)
-      reports.push_back(report::parse_report(read_file(file, kLargestReport), file));
+    std::ranges::transform(files, std::back_inserter(reports), report::load_report);
     return outputs.deliver(report::report_of(merge_reports(std::move(reports)), style()));
   };
 }

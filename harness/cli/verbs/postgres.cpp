@@ -30,9 +30,6 @@ report::Report mutate_scenario(const postgres::Request& request, const std::stri
                                const std::string& syncs) {
   if (!request.sql && request.scenarios.size() != 1)
     fail("--mutate needs --sql, or exactly one --scenario");
-  if (request.settings.races || request.settings.each_fault) {
-    fail("--mutate works on one recording, so it takes neither --races nor --faults");
-  }
   vet::Mutation mutation;
   postgres::with_scenarios(request, bin, [&](const std::vector<scenario::Scenario>& scenarios) {
     scenario::with_recording(scenarios.front(),
@@ -63,11 +60,11 @@ void add_postgres(Verb& program) {
   add_postgres_options(verb, request);
   const auto& shard = verb.keep<ScenarioShard>(verb);
   auto& outputs = verb.keep<Outputs>(verb);
+  verb.exclude("--mutate", {"--shard", "--races", "--faults"}, "works on one recording");
   verb.run = [&] {
     const std::string build = postgres::find_build(bin);
     outputs.watch(request.settings.search);
     if (!syncs) return outputs.deliver(check_scenarios(request, build, shard, outputs));
-    if (verb.count("--shard") > 0) fail("--mutate works on one scenario, so it takes no --shard");
     return outputs.deliver(mutate_scenario(request, build, *syncs));
   };
 }

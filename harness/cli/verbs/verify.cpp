@@ -1,4 +1,3 @@
-#include "walcrash/base/error.h"
 #include "walcrash/cli/shard.h"
 #include "walcrash/cli/verbs.h"
 #include "walcrash/scenario/trace_files.h"
@@ -22,16 +21,6 @@ report::Report verify_one(const wal::Request& request, const scenario::Settings&
 
 report::Report verify_matrix(const wal::Request& request, const scenario::Settings& settings,
                              const ScenarioShard& shard) {
-  const auto refuse = [](bool given, std::string_view what) {
-    if (given) fail("--matrix has its own {}; give them without --matrix", what);
-  };
-  refuse(request.strategy != wal::Strategy{}, "values for --set");
-  refuse(request.workload != wal::standard_workload() || request.schedule,
-         "workload and schedules");
-  refuse(!request.faults.faults.empty() || request.faults.disk_full || !request.sweeps.empty() ||
-             request.search.crashes != 1,
-         "faults and second crashes");
-
   const std::vector<model::Model> models =
       model::load_all(settings.models.empty() ? std::vector<std::string>{"all"} : settings.models);
   std::vector<wal::MatrixRow> rows = wal::matrix_rows();
@@ -59,6 +48,12 @@ void add_verify(Verb& program) {
   const auto& shard = verb.keep<ScenarioShard>(verb);
   add_trace_output(verb, trace_path);
   auto& outputs = verb.keep<Outputs>(verb);
+  verb.exclude("--schedule", {"--preemptions"}, "explores one interleaving");
+  verb.exclude("--matrix",
+               {"--set", "--workload", "--schedule", "--fail", "--short", "--kill", "--delay",
+                "--disk-full", "--faults", "--races", "--crashes"},
+               "has its own strategies, workload and faults");
+  verb.exclude("--matrix", {"--keep-going", "--accept", "--output"}, "gives only verdicts");
   verb.run = [&] {
     outputs.watch(settings.search);
     request.faults = settings.recording.faults;

@@ -38,7 +38,6 @@ void add_vet(Verb& program) {
   add_postgres_options(verb, request);
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
-    if (builds.baseline.empty() || builds.patched.empty()) fail("the build's name is empty");
     model::load_all(request.settings.models);
     outputs.watch(request.settings.search);
     const auto resolve = suite == "postgres" ? postgres::find_build : vet::suite_build;

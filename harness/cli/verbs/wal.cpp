@@ -13,7 +13,11 @@ void add_part(Verb& verb, int (*run)(const std::string&, const wal::Request&)) {
     add_schedule_option(verb, request,
                         "When to preempt (default: once the first segment has been renamed)");
   }
-  verb.run = [&, run] { return run(directory, request); };
+  verb.run = [&, run] {
+    if (verb.get_name() == "init" && verb.count("--workload") > 0)
+      complain("--workload has no bearing on a new log; give it to `wal write` and `wal check`");
+    return run(directory, request);
+  };
 }
 
 }  // namespace

@@ -39,8 +39,14 @@ Json review_json(const result::ScenarioReview& scenario) {
   for (const auto& [side, line] : scenario.sequence) {
     sequence.push_back({{"side", kSides.at(static_cast<std::size_t>(side))}, {"calls", line}});
   }
-  return {{"name", scenario.name},         {"verdicts", verdicts}, {"calls", both(scenario.calls)},
-          {"syncs", both(scenario.syncs)}, {"counts", counts},     {"sequence", sequence}};
+  return {{"name", scenario.name},
+          {"verdicts", verdicts},
+          {"calls", both(scenario.calls)},
+          {"syncs", both(scenario.syncs)},
+          {"counts", counts},
+          {"sequence", sequence},
+          {"limits", both(scenario.limits)},
+          {"warnings", both(scenario.warnings)}};
 }
 
 }  // namespace

@@ -53,6 +53,19 @@ std::string account(const ScenarioResult& scenario, const Sharding& sharding) {
   return verdict == Verdict::kViolation ? words + ", as expected" : words;
 }
 
+// The limits and the warnings of a scenario that is not shown in full, each once.
+std::string caveats_text(const ScenarioResult& scenario, TextStyle style) {
+  std::vector<Fact> caveats;
+  for (const result::Result& result : scenario.results) {
+    for (Fact& fact : facts(result, {})) {
+      const bool wanted = fact.label == "limit" || fact.label == "warning" ||
+                          (fact.label == "rung" && verdict_of(scenario) == Verdict::kBounded);
+      if (wanted && std::ranges::count(caveats, fact) == 0) caveats.push_back(std::move(fact));
+    }
+  }
+  return caveats.empty() ? "" : "\n" + printable(scenario.name) + "\n" + text(caveats, style);
+}
+
 // `shown` are its results as the report has them.
 void add_scenario(Report& report, const ScenarioResult& scenario,
                   std::span<const result::Result> shown, const Sharding& sharding) {
@@ -99,6 +112,7 @@ Report report_of(std::span<const ScenarioResult> scenarios, Detail detail, TextS
   report.json["scenarios"] = Json::array();
   report.grids = {{.headings = {"scenario", "outcome"}}};
 
+  std::set<result::Rung> rungs;  // whose promise no full report has stated
   Standing worst = Standing::kAsExpected;
   std::span<const result::Result> rest = report.results;
   for (const ScenarioResult& scenario : scenarios) {
@@ -108,6 +122,14 @@ Report report_of(std::span<const ScenarioResult> scenarios, Detail detail, TextS
     worst = std::max(worst, standing_of(scenario));
     const bool wanted = detail == Detail::kAll || standing_of(scenario) != Standing::kAsExpected;
     if (wanted && !scenario.error) report.text += "\n" + text(shown, style);
+    if (!wanted) report.text += caveats_text(scenario, style);
+    if (!wanted && verdict_of(scenario) == Verdict::kCovered && !sharding.assignment)
+      rungs.insert(scenario.results.front().scope.cover);
+  }
+  for (const result::Rung rung : rungs) {
+    report.text +=
+        "\n" + wrap("", fmt::format("With the rung {} covered, {}", rung_name(rung), promise(rung)),
+                    style.width);
   }
   report.text +=
       fmt::format("\n{} of {} as expected\n",
