@@ -26,14 +26,15 @@ void add_finding(Page& page, const FindingChange& change) {
   const result::Finding& finding = change.finding;
   page.point(status_name(change.status),
              fmt::format("{} (under {})", finding.cause, fmt::join(change.models, ", ")));
-  if (change.status == Status::kNew) {
-    page.facts(facts(finding, kMailCaps));
-  } else if (finding.accepted) {
-    page.facts({{"known", *finding.accepted}});
+  std::vector<Fact> lines = facts(finding, kMailCaps);
+  if (change.status != Status::kNew) {
+    // Enough to tell two findings with one cause apart.
+    std::erase_if(lines, [](const Fact& fact) {
+      return fact.label != "known" && fact.label != "promise" && fact.label != "id";
+    });
   }
-  if (change.status == Status::kUnchanged && finding.lost.empty()) {
-    page.facts({{"warning", result::hidden_faults_limit().text}});
-  }
+  if (!change.run.empty()) lines.insert(lines.begin(), {"run", change.run});
+  page.facts(lines);
 }
 
 void add_calls(Page& page, const ScenarioReview& scenario) {
@@ -64,9 +65,12 @@ void add_scenario(Page& page, const ScenarioReview& scenario) {
     page.facts(lines);
   }
   for (const FindingChange& change : scenario.findings) add_finding(page, change);
-  if (!scenario.error && scenario.coverage != result::Verdict::kProved) {
+  if (!scenario.error && scenario.covered != result::Rung::kAll) {
     page.point(fmt::format("patched rung {}", rung_name(scenario.covered)),
-               promise(scenario.covered));
+               fmt::format("{}{}", promise(scenario.covered),
+                           scenario.findings.empty() && scenario.limits.patched.empty()
+                               ? ""
+                               : " That holds apart from the findings and limits here."));
   }
   for (const std::string& limit : scenario.limits.baseline) page.point("baseline limit", limit);
   for (const std::string& limit : scenario.limits.patched) page.point("patched limit", limit);

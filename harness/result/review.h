@@ -25,11 +25,12 @@ struct FindingChange {
     kNew,
     kFixed,
     kUnchanged,
-    kNotReached,  // only the baseline has it, but the patched build's search was cut short
+    kNotReached,  // only the baseline has it, but the patched build's search was bounded
   };
 
   Status status = Status::kNew;
   std::vector<std::string> models;
+  std::string run;  // the name of the added run that showed it, if it took one
   Finding finding;  // the patched build's, if it has it
 };
 

@@ -16,29 +16,40 @@ using result::FindingChange;
 using result::Verdict;
 using Status = FindingChange::Status;
 
+// A finding, and the added run that showed it; empty for the run that the scenario describes.
+struct Sighted {
+  const Finding* finding = nullptr;
+  std::string run;
+};
+
 // All that one build's runs showed under one model.
 struct BuildSummary {
   Verdict verdict = Verdict::kProved;
-  Verdict coverage = Verdict::kProved;  // the verdict, were it without findings
-  std::vector<const Finding*> findings;
-  std::vector<std::string> limits;
+  result::Result rest;  // the rungs and the limits of all runs, without the findings
+  std::vector<Sighted> findings;
 };
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
 }
 
-BuildSummary side_of(const scenario::Outcome& outcome, const std::string& model) {
-  BuildSummary side;
+BuildSummary summary_of(const scenario::Outcome& outcome, const std::string& model) {
+  BuildSummary summary{.rest = {.scope = {.covered = result::Rung::kAll}}};
+  result::Scope& scope = summary.rest.scope;
   for (const result::Result& result : outcome.results) {
     if (result.model != model) continue;
-    side.verdict = std::max(side.verdict, result.verdict);
-    side.coverage =
-        std::max(side.coverage, verdict_past_accepted(result::Result{.scope = result.scope}));
-    for (const Finding& finding : result.violations) side.findings.push_back(&finding);
-    for (const result::Limit& limit : result.scope.limits) add_once(side.limits, limit.text);
+    summary.verdict = std::max(summary.verdict, result.verdict);
+    scope.cover = std::min(scope.cover, result.scope.cover);
+    scope.covered = std::min(scope.covered, result.scope.covered);
+    for (const result::Limit& limit : result.scope.limits) add_limit(summary.rest, limit);
+    for (const Finding& finding : result.violations) {
+      summary.findings.push_back({&finding, result.name == outcome.name ? "" : result.name});
+      // A review excuses old findings, so it is like a search in which all are accepted.
+      if (may_hide_others(finding)) add_limit(summary.rest, result::hidden_faults_limit());
+    }
   }
-  return side;
+  decide(summary.rest);
+  return summary;
 }
 
 std::vector<std::string> warnings_of(const scenario::Outcome& outcome) {
@@ -49,13 +60,25 @@ std::vector<std::string> warnings_of(const scenario::Outcome& outcome) {
   return all;
 }
 
+// A known fault is told by its reason, since another build may make other calls for it.
+bool same_fault(const Finding& a, const Finding& b) {
+  return a.fingerprint == b.fingerprint || (a.accepted && a.accepted == b.accepted);
+}
+
+bool excuses(const Sighted& old, const Sighted& now) {
+  if (!same_fault(*old.finding, *now.finding)) return false;
+  if (old.finding->accepted) return now.finding->accepted.has_value();
+  // What took a fault or a delay on the baseline must not now happen without.
+  return old.run.empty() || !now.run.empty();
+}
+
 void add_change(std::vector<FindingChange>& changes, Status status, const std::string& model,
-                const Finding& finding) {
+                const Sighted& sighted) {
   const auto same = std::ranges::find_if(changes, [&](const FindingChange& change) {
-    return change.status == status && change.finding.cause == finding.cause;
+    return change.status == status && change.finding.fingerprint == sighted.finding->fingerprint;
   });
   if (same == changes.end()) {
-    changes.push_back({status, {model}, finding});
+    changes.push_back({status, {model}, sighted.run, *sighted.finding});
   } else {
     add_once(same->models, model);
   }
@@ -63,17 +86,16 @@ void add_change(std::vector<FindingChange>& changes, Status status, const std::s
 
 void add_changes(std::vector<FindingChange>& changes, const std::string& model,
                  const BuildSummary& baseline, const BuildSummary& patched) {
-  for (const Finding* now : patched.findings) {
-    const bool is_old = std::ranges::any_of(baseline.findings, [&](const Finding* old) {
-      return old->cause == now->cause && (!old->accepted || now->accepted);
-    });
-    add_change(changes, is_old ? Status::kUnchanged : Status::kNew, model, *now);
+  for (const Sighted& now : patched.findings) {
+    const bool is_old = std::ranges::any_of(baseline.findings,
+                                            [&](const Sighted& old) { return excuses(old, now); });
+    add_change(changes, is_old ? Status::kUnchanged : Status::kNew, model, now);
   }
-  for (const Finding* old : baseline.findings) {
-    if (std::ranges::count(patched.findings, old->cause, &Finding::cause) > 0) continue;
-    add_change(changes,
-               patched.coverage == Verdict::kBounded ? Status::kNotReached : Status::kFixed, model,
-               *old);
+  const Status gone =
+      patched.rest.verdict == Verdict::kBounded ? Status::kNotReached : Status::kFixed;
+  for (const Sighted& old : baseline.findings) {
+    const auto is_same = [&](const Sighted& now) { return same_fault(*old.finding, *now.finding); };
+    if (std::ranges::none_of(patched.findings, is_same)) add_change(changes, gone, model, old);
   }
 }
 
@@ -126,18 +148,18 @@ result::ScenarioReview compare(const scenario::Outcome& baseline,
   std::vector<std::string> models;
   review.coverage = Verdict::kProved;
   review.covered = result::Rung::kAll;
-  for (const result::Result& result : patched.results) {
-    add_once(models, result.model);
-    review.covered = std::min(review.covered, result.scope.covered);
-  }
+  for (const result::Result& result : patched.results) add_once(models, result.model);
   for (const std::string& model : models) {
-    const BuildSummary old = side_of(baseline, model);
-    const BuildSummary now = side_of(patched, model);
+    const BuildSummary old = summary_of(baseline, model);
+    const BuildSummary now = summary_of(patched, model);
     review.verdicts.push_back({model, {old.verdict, now.verdict}});
-    review.coverage = std::max(review.coverage, now.coverage);
+    review.coverage = std::max(review.coverage, now.rest.verdict);
+    review.covered = std::min(review.covered, now.rest.scope.covered);
     add_changes(review.findings, model, old, now);
-    for (const std::string& limit : old.limits) add_once(review.limits.baseline, limit);
-    for (const std::string& limit : now.limits) add_once(review.limits.patched, limit);
+    for (const result::Limit& limit : old.rest.scope.limits)
+      add_once(review.limits.baseline, limit.text);
+    for (const result::Limit& limit : now.rest.scope.limits)
+      add_once(review.limits.patched, limit.text);
   }
   review.warnings = {warnings_of(baseline), warnings_of(patched)};
   std::ranges::stable_sort(review.findings, {}, &FindingChange::status);

@@ -21,8 +21,9 @@ result::Review review(const result::Builds<std::string>& builds, const ScenarioS
 // puts it on PATH would test the system's program.
 std::string suite_build(const std::string& argument);
 
-// Findings are matched by their model and their cause. One that is accepted on the baseline does
-// not excuse one that is not on the patched build: the two are different faults.
+// Findings are matched by their model and their fingerprint. One of the baseline does not excuse
+// one of the patched build if it alone is accepted, or if it alone took an added run. Where the
+// patched build has one that may hide others, nothing is called fixed, and the coverage is bounded.
 result::ScenarioReview compare(const scenario::Outcome& baseline, const scenario::Outcome& patched);
 
 }  // namespace walcrash::vet

@@ -100,8 +100,16 @@ TEST_CASE("a fault that does not fire on the next run is not proved") {
 }
 
 TEST_CASE("the option --faults each adds to the faults that are given") {
-  Cli().run(kProved, checked("--faults each --fail fsync:f:EIO"),
-            "echo new > f && sync f && echo saved");
+  const Report report = Cli().run(kProved, checked("--faults each --fail fsync:f:EIO"),
+                                  "echo new > f && sync f && echo saved");
+  REQUIRE(report.results().size() > 2);
+  CHECK(report.results()[0].at("scope").at("faults") ==
+        report::Json::array({"--fail fsync:f:EIO"}));
+  for (std::size_t i = 1; i < report.results().size(); ++i) {
+    const report::Json& run = report.results()[i];
+    CHECK(run.at("scope").at("faults") ==
+          report::Json::array({"--fail fsync:f:EIO", run.at("name")}));
+  }
 }
 
 TEST_CASE("the option --races finds a race that the first recording missed") {

@@ -55,8 +55,8 @@ TEST_CASE("a workload that proves nothing is an error") {
   for (const auto& [command, message] : std::initializer_list<Mistake>{
            {"", "WORKLOAD is required"},
            {"no-such-program", "no-such-program"},
-           {"sh -c 'echo > d/f; exit 7'", "7"},
-           {"sh -c 'echo > d/f; kill -KILL $$'", "signal"},
+           {"sh -c 'echo > d/f; exit 7'", "exited with status 7"},
+           {"sh -c 'echo > d/f; kill -KILL $$'", "killed by signal 9"},
            {"sh -c 'echo > elsewhere; sync d/f; echo done'", "changed nothing"},
            {"sh -c 'echo > d/a.log'", "changed nothing"},
        }) {

@@ -19,12 +19,28 @@ using Side = result::SequenceLine::Side;
 using Strings = std::vector<std::string>;
 
 Outcome with(std::vector<Finding> findings, Strings limits = {}) {
-  result::Result result{.model = "linux",
+  result::Result result{.name = "s",
+                        .model = "linux",
                         .scope = {.covered = result::Rung::kAll},
                         .violations = std::move(findings)};
   for (std::string& limit : limits) result.scope.limits.push_back({.text = std::move(limit)});
   decide(result);
   return {{.name = "s", .results = {result}}};
+}
+
+// A clean run, and then one with a delay that has the findings.
+Outcome with_delay(std::vector<Finding> findings) {
+  Outcome outcome = with({});
+  outcome.results.push_back(with(std::move(findings)).results[0]);
+  outcome.results[1].name = "s, --delay fsync:.:1500";
+  return outcome;
+}
+
+Outcome at_edges(Outcome outcome) {
+  result::Scope& scope = outcome.results[0].scope;
+  scope.cover = scope.covered = result::Rung::kEdges;
+  decide(outcome.results[0]);
+  return outcome;
 }
 
 std::vector<result::Call> calls(std::string_view text) {
@@ -36,11 +52,14 @@ std::vector<result::Call> calls(std::string_view text) {
   return all;
 }
 
-TEST_CASE("findings are matched by their cause") {
-  const Finding a{.cause = "a"};
-  const Finding moved_a{.cause = "a", .calls_before = 9};
-  const Finding known_a{.cause = "a", .accepted = "known"};
-  const Finding b{.cause = "b"};
+TEST_CASE("findings are matched by their identity, and excuse only themselves") {
+  const Finding a{.fingerprint = "1", .cause = "a", .lost = {{}}};
+  const Finding moved_a{.fingerprint = "1", .cause = "a", .calls_before = 9, .lost = {{}}};
+  const Finding later_a{.fingerprint = "2", .cause = "a", .lost = {{}}};
+  const Finding known_a{.fingerprint = "1", .cause = "a", .lost = {{}}, .accepted = "known"};
+  const Finding b{.fingerprint = "3", .cause = "b", .lost = {{}}};
+  const Finding known_b{.fingerprint = "3", .cause = "b", .lost = {{}}, .accepted = "known"};
+  const Finding hiding{.fingerprint = "4", .cause = "h"};
   const auto [baseline, patched, changes, verdict] =
       GENERATE_COPY(table<Outcome, Outcome, std::string, Verdict>({
           {with({}), with({}), "", Verdict::kProved},
@@ -53,6 +72,15 @@ TEST_CASE("findings are matched by their cause") {
           {with({a}), with({}, {"time"}), "not reached a;", Verdict::kBounded},
           {with({a}), with({a}, {"time"}), "unchanged a;", Verdict::kBounded},
           {with({}, {"time"}), with({}), "", Verdict::kProved},
+          {with({a}), with({later_a}), "new a;fixed a;", Verdict::kViolation},
+          {with({known_a}), with({known_b}), "unchanged b;", Verdict::kProved},
+          {with_delay({a}), with_delay({a}), "unchanged a;", Verdict::kProved},
+          {with_delay({a}), with({a}), "new a;", Verdict::kViolation},
+          {with({a}), with_delay({a}), "unchanged a;", Verdict::kProved},
+          {with({a, hiding}), with({hiding}), "unchanged h;not reached a;", Verdict::kBounded},
+          {with({a}), with({hiding}), "new h;not reached a;", Verdict::kViolation},
+          {with({hiding}), with({}), "fixed h;", Verdict::kProved},
+          {at_edges(with({a})), at_edges(with({a})), "unchanged a;", Verdict::kCovered},
       }));
   const result::Review review{.scenarios = {vet::compare(baseline, patched)}};
   std::string found;
@@ -129,6 +157,28 @@ TEST_CASE("vet runs a suite on two builds") {
   const auto json = report::Json::parse(box.read("out.json"));
   CHECK(json.at("new").size() == (status == 1 ? 1 : 0));
   CHECK((json.at("verdict").get<std::string>() == "proved") == (status == 0));
+}
+
+TEST_CASE("no old finding lets a worse build pass") {
+  const auto [baseline, patched, check, options,
+              status] = GENERATE(table<std::string, std::string, std::string, std::string, int>({
+      {"echo new > t && sync t && mv t f || exit; sync .; echo saved",
+       "echo new > t && sync t && mv t f || exit; echo saved",
+       "[ ! -s $WALCRASH_MARKS ] || grep -qx new f", "--faults each", 1},
+      {"rm f; sync .; echo new > t; sync t; mv t f; sync .",
+       "rm f; sync .; echo junk > t; sync t; mv t f; sync .", "grep -qsx -e old -e new f", "", 3},
+  }));
+  const test::Sandbox box;
+  box.write("a", baseline);
+  box.write("b", patched);
+  box.write("s.toml",
+            "[[scenario]]\nname = 's'\nsetup = 'echo old > f'\nworkload = 'sh "
+            "$WALCRASH_BUILD'\ncheck = '" +
+                check + "'");
+  const test::Outcome outcome = box.sh("walcrash vet s.toml --baseline a --patched b " + options);
+  INFO(outcome.out << outcome.err);
+  CHECK((outcome.status == status || outcome.status == 1));
+  if (status == 3) CHECK_THAT(outcome.out, Has(" 0 fixed"));
 }
 
 TEST_CASE("vet refuses a build that does not exist") {

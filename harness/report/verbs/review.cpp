@@ -18,7 +18,7 @@ Json changes_json(const result::Review& review, result::FindingChange::Status st
     for (const result::FindingChange& change : scenario.findings) {
       if (change.status != status) continue;
       list.emplace_back(json(change.finding))
-          .update({{"scenario", scenario.name}, {"models", change.models}});
+          .update({{"scenario", scenario.name}, {"run", change.run}, {"models", change.models}});
     }
   }
   return list;
