@@ -93,7 +93,7 @@ TEST_CASE("the option --faults each finds the one error that a program ignores")
 }
 
 TEST_CASE("a fault that does not fire on the next run is not proved") {
-  const Report report = Cli().run(kBounded, "--check true --faults each",
+  const Report report = Cli().run(kBounded, "--check 'ls -R' --faults each",
                                   "echo new > f; [ -e ../once ] || sync f; : > ../once");
   CHECK(count_verdicts(report, "bounded") == 1);
   CHECK_THAT(report.out, Has("never fired"));
@@ -128,7 +128,7 @@ TEST_CASE("the option --races finds a race that the first recording missed") {
 
   CHECK(Cli().run(kProved, check + "--races", race("wait;")).results().size() == 2);
   CHECK(Cli()
-            .run(kProved, "--check true --races", "mkdir s; : > s/f; mv s t; sync .; echo > t/f")
+            .run(kProved, "--check 'ls -R' --races", "mkdir s; : > s/f; mv s t; sync .; echo > t/f")
             .results()
             .size() == 2);
   CHECK_THAT(Cli().run(kProved, "--observe 'cat f' --races", kSafeReplace).out,

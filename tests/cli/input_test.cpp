@@ -207,7 +207,7 @@ TEST_CASE("colour is for terminals that want it") {
   cli.record(kSafeReplace);
   const auto is_coloured = [&](std::string_view variables) {
     const std::string out = cli.must(fmt::format(
-        R"(env -u NO_COLOR TERM=xterm {} script -qec "walcrash check trace --check true" /dev/null)",
+        R"(env -u NO_COLOR TERM=xterm {} script -qec "walcrash check trace --check ls" /dev/null)",
         variables));
     CHECK_THAT(out, Has("proved"));
     return out.find("\x1b[0m") != std::string::npos;

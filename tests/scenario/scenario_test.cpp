@@ -10,7 +10,7 @@ namespace {
 
 using result::Standing;
 
-Scenario appending(const std::string& workload, const std::string& check = "true") {
+Scenario appending(const std::string& workload, const std::string& check = "cat f") {
   Scenario scenario{.name = "s", .setup = "echo old > f"};
   scenario.settings.recording.command = {"sh", "-c", workload};
   scenario.settings.commands.checks = {check};

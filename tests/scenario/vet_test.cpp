@@ -166,7 +166,9 @@ TEST_CASE("no old finding lets a worse build pass") {
        "echo new > t && sync t && mv t f || exit; echo saved",
        "[ ! -s $WALCRASH_MARKS ] || grep -qx new f", "--faults each", 1},
       {"rm f; sync .; echo new > t; sync t; mv t f; sync .",
-       "rm f; sync .; echo junk > t; sync t; mv t f; sync .", "grep -qsx -e old -e new f", "", 3},
+       "rm f; sync .; echo junk > t; sync t; mv t f; sync .", "grep -qsx -e old -e new f", "", 1},
+      {"rm f; echo new > t; sync t; mv t f; sync .", "rm f; echo new > t; sync t; mv t f; sync .",
+       "grep -qsx -e old -e new f", "", 3},
   }));
   const test::Sandbox box;
   box.write("a", baseline);
@@ -177,8 +179,8 @@ TEST_CASE("no old finding lets a worse build pass") {
                 check + "'");
   const test::Outcome outcome = box.sh("walcrash vet s.toml --baseline a --patched b " + options);
   INFO(outcome.out << outcome.err);
-  CHECK((outcome.status == status || outcome.status == 1));
-  if (status == 3) CHECK_THAT(outcome.out, Has(" 0 fixed"));
+  CHECK(outcome.status == status);
+  if (options.empty()) CHECK_THAT(outcome.out, Has(" 0 fixed"));
 }
 
 TEST_CASE("vet refuses a build that does not exist") {

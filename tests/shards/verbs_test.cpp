@@ -89,13 +89,13 @@ TEST_CASE("a state that one shard alone meets is the finding of all", "[slow]") 
 TEST_CASE("merge refuses what is not all the shards of one work") {
   const Shards box;
   box.record("touch a");
-  box.split("check trace --check true", 2);
+  box.split("check trace --check ls", 2);
   box.must(R"(
-      walcrash check trace --check true --json whole.json
-      walcrash check trace --check : --shard 2/2 --json check.json
-      walcrash check trace --check true --model xfs --shard 2/2 --json model.json
+      walcrash check trace --check ls --json whole.json
+      walcrash check trace --check 'ls .' --shard 2/2 --json check.json
+      walcrash check trace --check ls --model xfs --shard 2/2 --json model.json
       walcrash record --dir d -o other -- touch d/b
-      walcrash check other --check true --shard 2/2 --json trace.json
+      walcrash check other --check ls --shard 2/2 --json trace.json
       head -c 100 2.json > cut.json; echo '{"results": [{}]}' > odd.json)");
   const std::vector<std::pair<std::string, std::string>> refusals{
       {"1.json", "shard 2/2 is missing"},
@@ -113,7 +113,7 @@ TEST_CASE("merge refuses what is not all the shards of one work") {
     CHECK_THAT(outcome.err, Has(message));
   }
   for (const std::string shard : {"0/4", "5/4", "2", "1/2/2", "a/b"}) {
-    CHECK_THAT(box.sh("walcrash check trace --check true --shard " + shard).err, Has("not I/N"));
+    CHECK_THAT(box.sh("walcrash check trace --check ls --shard " + shard).err, Has("not I/N"));
   }
 }
 
