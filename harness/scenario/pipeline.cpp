@@ -57,7 +57,10 @@ class Proofs {
   }
 
   bool in_time() const { return !search_ || !search_->deadline.passed(); }
-  std::vector<result::Result> take() { return std::move(results_); }
+  std::vector<result::Result> take() {
+    warn_of_unused_acceptances(*settings_, results_);
+    return std::move(results_);
+  }
 
  private:
   std::shared_ptr<explore::Prover> prover_of(const sim::TracePtr& trace) const {

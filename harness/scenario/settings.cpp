@@ -10,6 +10,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
+#include "walcrash/result/standing.h"
 
 namespace walcrash::scenario {
 namespace {
@@ -134,13 +135,13 @@ constexpr std::array kSettings{
     Setting{Group::kSearch, "--sector", "sector", "BYTES", kOnce,
             "Prove for tears of this size (default: prove 4096, try 512)", take_sector},
     Setting{Group::kSearch, "--bound", "bound", "K", kOnce,
-            "Stop after states with K losses, or K survivors",
+            "Past edges, try only states with up to K losses",
             [](Settings& s, Value v) { s.search.bound = small_number(v, 0, kMostLosses); }},
     Setting{Group::kSearch, "--no-prune", "no_prune", "", kOnce,
             "Check every state, whatever the checker reads",
             [](Settings& s, Value) { s.search.prune = false; }},
     Setting{Group::kSearch, "--keep-going", "keep_going", "", kOnce,
-            "Go on after a finding, with its repair applied",
+            "Go on after the first finding",
             [](Settings& s, Value) { s.search.keep_going = true; }},
     Setting{Group::kSearch, "--accept", "accept", "FINGERPRINT[=WHY]", kRepeatable,
             "A known finding: report it, but fail only for others", take_accepted},
@@ -189,6 +190,21 @@ void prefer_command_line(Settings& settings) {
       settings.models.clear();
     // To the other lists, keys only add.
     if (!setting.repeatable || setting.group == Group::kModels) setting.take(settings, value);
+  }
+}
+
+void warn_of_unused_acceptances(const Settings& settings, std::span<result::Result> results) {
+  // Other shards may meet the finding, and a search ends at a new one.
+  if (results.empty() || settings.search.shard ||
+      result::worst_past_accepted(results) == result::Verdict::kViolation)
+    return;
+  std::map<std::string, std::string> unused = settings.search.accepted;
+  for (const result::Result& result : results) {
+    for (const result::Finding& finding : result.violations) unused.erase(finding.fingerprint);
+  }
+  for (const auto& [fingerprint, reason] : unused) {
+    results.front().scope.warnings.push_back(
+        fmt::format("No finding had the accepted fingerprint {}.", fingerprint));
   }
 }
 

@@ -41,6 +41,9 @@ struct Settings {
 // Gives the command line's options their values again, where a suite's keys have replaced them.
 void prefer_command_line(Settings& settings);
 
+// Adds a warning to the first result for each accepted fingerprint that no finding has.
+void warn_of_unused_acceptances(const Settings& settings, std::span<result::Result> results);
+
 // `settings.search`, with the time limit running from now.
 explore::Options search_from_now(const Settings& settings);
 

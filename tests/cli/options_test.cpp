@@ -29,6 +29,11 @@ TEST_CASE("a value that a later one replaces is told of") {
             .err.empty());
 }
 
+TEST_CASE("an accepted fingerprint that no finding has is told of") {
+  CHECK_THAT(Cli().run(kProved, "--observe 'cat f' --accept 0123", kSafeReplace).out,
+             Has("No finding had the accepted fingerprint 0123."));
+}
+
 TEST_CASE("the command line counts for more than a suite's keys") {
   const Cli cli;
   cli.write("s.toml", R"([defaults]

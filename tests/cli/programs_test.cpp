@@ -104,14 +104,14 @@ TEST_CASE("the time limit does not stop the recording") {
   Cli().run(kBounded, "--check 'sleep 100' --time-limit 0.2", "sleep 0.5; echo new > f");
 }
 
-TEST_CASE("a checker that hangs in the trial of a repair does not cost the finding") {
+TEST_CASE("a checker that breaks in the trial of a repair does not cost the finding") {
   const Cli cli;
   cli.must("touch d/a");
   cli.record("mkdir s; sync .; mv a A; : > s/1; : > s/2; echo moved");
   const std::string check = R"([ -s "$WALCRASH_MARKS" ] || exit 0
-                               test -e A && { [ -e s/1 ] || [ -e s/2 ] || sleep 100; })";
-  const Report report =
-      cli.expect(kViolation, "check", "trace --check-timeout 3 --check " + shell_quote(check));
+      test -e A && { [ -e s/1 ] || [ -e s/2 ] || rm )" +
+                            shell_quote(cli.path("d/f")) + "; }";
+  const Report report = cli.expect(kViolation, "check", "trace --check " + shell_quote(check));
   CHECK_THAT(report.out, Has("No repair could be tried"));
 }
 

@@ -16,6 +16,7 @@ report::Report verify_one(const wal::Request& request, const scenario::Settings&
     traces.make_replayable(verified.trace, verified.result, settings);
     results.push_back(std::move(verified.result));
   }
+  if (!sharding.assignment) warn_of_unused_acceptances(settings, results);
   return report::report_of(results, style(), sharding);
 }
 
