@@ -22,10 +22,12 @@ result::Shard parse_shard(const std::string& text) {
   return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
 }
 
-// Each machine may keep a suite or a model in another place, so it is the content that counts.
-std::string meaning(const std::string& option, const std::string& value) {
+// Each machine may keep a suite, a script or a model in another place, so it is the content that
+// counts.
+std::string meaning(const CLI::Option* option, const std::string& value) {
   struct stat status{};
-  const bool names_file = (option == "FILE" || option == "--model") &&
+  const bool names_file = (option->get_name() == "FILE" || value_name(option) == "FILE" ||
+                           value_name(option) == "MODEL") &&
                           ::stat(value.c_str(), &status) == 0 && S_ISREG(status.st_mode);
   return names_file ? read_file(value) : value;
 }
@@ -48,7 +50,7 @@ std::uint64_t ScenarioShard::work(std::string_view input) const {
     const std::string name = option->get_name();
     if (name == "--jobs" || name == "--time-limit") continue;
     for (const std::string& value : option->results()) {
-      digest = hash_bytes(meaning(name, value), hash_bytes(name, digest));
+      digest = hash_bytes(meaning(option, value), hash_bytes(name, digest));
     }
   }
   return digest;
