@@ -22,7 +22,7 @@ struct KnownFault {
   std::string cause;
   std::string label;
   std::string opens;
-  std::string closes;               // by the same process, and not before the crash
+  std::string closes;               // if not empty: by the same process, and not before the crash
   std::string unless;               // that process makes such a call in between
   std::string lost;                 // every call that is lost
   std::vector<std::string> output;  // each is one of its lines
@@ -33,12 +33,15 @@ KnownFault parse(const EmbeddedFile& file) {
   const std::string name(file.name.substr(0, file.name.rfind('.')));
   const TomlValue top = TomlValue::parse(file.text, std::string(file.name));
   top.allow_keys({"cause", "why", "opens", "closes", "unless", "lost", "output", "needs_promise"});
+  const auto optional = [&](std::string_view key) {
+    return top.find(key) ? top.at(key).text() : std::string();
+  };
   return {.cause = top.at("cause").text(),
           .label = fmt::format("known in stock PostgreSQL: {} See docs/upstream/{}.md",
                                top.at("why").text(), name),
           .opens = top.at("opens").text(),
-          .closes = top.at("closes").text(),
-          .unless = top.at("unless").text(),
+          .closes = optional("closes"),
+          .unless = optional("unless"),
           .lost = top.at("lost").text(),
           .output = top.at("output").texts(),
           .needs_promise = top.find("needs_promise") && top.at("needs_promise").boolean()};
@@ -66,6 +69,8 @@ const Call* closing_call(const KnownFault& fault, scenario::Calls calls, const C
 bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& opening,
                     const Finding& finding) {
   const Call* closing = closing_call(fault, calls, opening);
+  const bool is_open =
+      fault.closes.empty() || (closing != nullptr && closing->number > finding.calls_before);
   const auto is_its_loss = [&](const result::Loss& loss) {
     return loss.call.number >= opening.number && matches(fault.lost, loss.call.text, opening.path);
   };
@@ -76,8 +81,8 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   };
   const bool promised = !finding.lost.empty() && finding.last_promise &&
                         finding.last_promise->number > opening.number;
-  return closing != nullptr && closing->number > finding.calls_before &&
-         (promised || !fault.needs_promise) && std::ranges::all_of(finding.lost, is_its_loss) &&
+  return is_open && (promised || !fault.needs_promise) &&
+         std::ranges::all_of(finding.lost, is_its_loss) &&
          std::ranges::all_of(fault.output, was_printed);
 }
 
