@@ -71,6 +71,22 @@ TEST_CASE("lazy commits, and those of a procedure, may be lost or kept one by on
   CHECK(reported(box, ".results[].verdict") == "covered\n");
 }
 
+TEST_CASE("an index that amcheck does not know is compared with its table too", "[slow]") {
+  const Sandbox box;
+  box.write("setup.sql", R"(CREATE TABLE t (x int);
+    CREATE INDEX stale ON t USING hash (x);
+    CHECKPOINT;
+    SELECT pg_relation_filepath('stale') AS file \gset
+    \setenv FILE :file
+    \! cp "$PGDATA/$FILE" "$PGDATA/old"
+    INSERT INTO t VALUES (1);
+    CHECKPOINT;
+    \! mv "$PGDATA/old" "$PGDATA/$FILE"
+  )");
+  CHECK_THAT(run_postgres(box, "--setup setup.sql --sql /dev/null", 2),
+             Has("index stale does not find rows that table t has"));
+}
+
 TEST_CASE("an empty script is covered", "[.full]") {
   const Sandbox box;
   run_postgres(box, "--sql /dev/null", 0);
