@@ -63,7 +63,7 @@ jobs:
           name: shard-${{ matrix.shard }}
           path: shard-*.json
 
-  history:
+  full:
     runs-on: ubuntu-latest
     timeout-minutes: 330
     container:
@@ -71,11 +71,10 @@ jobs:
       options: --init --cap-add SYS_PTRACE
     steps:
       - uses: actions/checkout@v4
-      - run: ./dev test -R '^postgres'
-      - run: apt-get install -y --no-install-recommends bzip2 ca-certificates
+      - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates
       - uses: mamba-org/setup-micromamba@v2
-      # Every pair of releases, and the verdicts that the ordinary tests leave out.
-      - run: micromamba --version && build/dev/bin/test_postgres '[.full]'
+      # The long tests, with every pair of PostgreSQL releases, which needs micromamba.
+      - run: micromamba --version && ./dev test --full
 
   merge:
     needs: postgres
