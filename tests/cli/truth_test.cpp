@@ -50,7 +50,7 @@ TEST_CASE("what only the disturbed run vouches for is bounded") {
   const Cli cli;
   const std::string script =
       "for v in a b; do cp f t && echo $v >> t && sync t && mv t f && sync . && echo $v; done";
-  cli.run(kBounded, "--observe 'cat f' --fail rename:*:EIO:1 -o trace", script);
+  cli.run(kBounded, "--observe 'cat f' --fail fsync:t:EIO:1 -o trace", script);
   CHECK_THAT(cli.expect(kBounded, "check", "trace --observe 'cat f'").out, Has("--check"));
 }
 
