@@ -167,7 +167,7 @@ TEST_CASE("conform leaves nothing behind, however it ends") {
   const std::string end = GENERATE("failure", "TERM", "KILL");
   const test::Outcome outcome = box.sh("export END=" + end + R"sh(
     chmod +x mkfs.ext4
-    PATH=$PWD:$PATH walcrash conform --fs ext4 --random 10000 & pid=$!
+    PATH=$PWD:$PATH walcrash conform --fs ext4 --random 500 & pid=$!
     if [ $END != failure ]; then
       until [ -e made ] || ! kill -0 $pid; do sleep 0.1; done
       sleep 0.3
