@@ -108,10 +108,15 @@ class Proof {
     if (result_.scope.covered > Rung::kNone && must_be_able_to_fail()) require_meaning();
   }
 
-  // A run that repeats another, or begins as another did, may well have nothing more to show.
+  // A run may well have nothing to show if it repeats one that was searched, begins as another did,
+  // or was stopped by a fault.
   bool must_be_able_to_fail() const {
-    return session_->checks.must_be_able_to_fail && findings_.empty() &&
-           session_->original == nullptr && options_->from_event == 0;
+    const sim::Catalog& catalog = *session_->catalog;
+    const bool was_stopped =
+        !catalog.faults.empty() && catalog.promises.size() == catalog.marks.size();
+    const bool repeats = session_->original != nullptr && session_->original->was_searched();
+    return session_->checks.must_be_able_to_fail && findings_.empty() && !was_stopped && !repeats &&
+           options_->from_event == 0;
   }
 
   void require_meaning() {
