@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/hash.h"
 #include "walcrash/trace/limits.h"
 #include "walcrash/trace/validate.h"
 
@@ -78,6 +79,15 @@ constexpr std::uint64_t kMaxCount = std::same_as<T, Event> ? kMaxEvents : kMaxIt
 std::uint64_t limited(std::uint64_t value, std::uint64_t limit, std::string_view what) {
   if (value > limit) fail("{} is {}, above a trace's limit of {}", what, value, limit);
   return value;
+}
+
+std::uint64_t mix_fields(std::uint64_t hash, const auto& value) {
+  if constexpr (requires { fields(value); }) {
+    each_field(value, kNewestFormat, [&](const auto& field) { hash = mix_fields(hash, field); });
+    return hash;
+  } else {
+    return hash_mix(hash, static_cast<std::uint64_t>(value));
+  }
 }
 
 class Encoder {
@@ -293,6 +303,10 @@ void encode(const Trace& trace, const std::function<void(std::string_view)>& sin
 
 Trace decode(const std::function<std::string_view()>& source, std::uint64_t format) {
   return Decoder(source, format).run();
+}
+
+std::uint64_t hash_of(const Action& action) {
+  return std::visit([&](const auto& chosen) { return mix_fields(action.index(), chosen); }, action);
 }
 
 }  // namespace walcrash::trace

@@ -32,4 +32,7 @@ class StorageError : public Error {
 // end. Throws Error unless the stream is one valid trace.
 Trace decode(const std::function<std::string_view()>& source, std::uint64_t format);
 
+// Of its fields, with ids and blobs as the numbers that they are.
+std::uint64_t hash_of(const Action& action);
+
 }  // namespace walcrash::trace

@@ -4,31 +4,9 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/overloaded.h"
+#include "walcrash/trace/stretches.h"
 
 namespace walcrash::trace {
-namespace {
-
-using Extents = std::map<std::uint64_t, Blob>;
-
-// Makes `offset` the edge of an extent, if it lies inside one.
-void split_at(Extents& extents, std::uint64_t offset) {
-  auto before = extents.lower_bound(offset);
-  if (before == extents.begin()) return;
-  --before;
-  const std::uint64_t head = offset - before->first;
-  if (head >= before->second.size) return;
-  extents.emplace(offset, before->second.part(head, before->second.size - head));
-  before->second.size = head;
-}
-
-void punch(Extents& extents, Range range) {
-  if (range.empty()) return;
-  split_at(extents, range.begin);
-  split_at(extents, range.end);
-  extents.erase(extents.lower_bound(range.begin), extents.lower_bound(range.end));
-}
-
-}  // namespace
 
 Tree::Tree(const Trace& trace) : trace_(&trace) {
   for (std::size_t i = 0; i < trace.inodes.size(); ++i) {
@@ -83,7 +61,7 @@ std::optional<InodeId> Tree::lookup(Entry entry) const {
 
 void Tree::read(InodeId file, std::uint64_t offset, std::span<char> out) const {
   std::ranges::fill(out, '\0');
-  const Extents& extents = node(file).extents;
+  const auto& extents = node(file).extents;
   const Range wanted{offset, offset + out.size()};
   auto extent = extents.upper_bound(offset);
   if (extent != extents.begin()) --extent;

@@ -8,6 +8,12 @@ namespace {
 using Scope = model::Barrier::Scope;
 using Target = model::Barrier::Target;
 
+// The two list the calls in the same order.
+constexpr model::Call barrier_call(trace::SyncKind kind) {
+  return static_cast<model::Call>(kind);
+}
+static_assert(barrier_call(trace::SyncKind::kSyncFileRange) == model::Call::kSyncFileRange);
+
 model::Set<model::Call> calls_made(const Effects& effects) {
   model::Set<model::Call> calls;
   if (!effects.variant.added.empty()) calls.add(model::Call::kFsync);
@@ -20,19 +26,6 @@ model::Set<model::Call> calls_made(const Effects& effects) {
 }
 
 }  // namespace
-
-model::Call barrier_call(trace::SyncKind kind) {
-  switch (kind) {
-    case trace::SyncKind::kFsync: return model::Call::kFsync;
-    case trace::SyncKind::kFdatasync: return model::Call::kFdatasync;
-    case trace::SyncKind::kDsyncWrite: return model::Call::kDsyncWrite;
-    case trace::SyncKind::kSyncWrite: return model::Call::kSyncWrite;
-    case trace::SyncKind::kMsync: return model::Call::kMsync;
-    case trace::SyncKind::kSyncfs: return model::Call::kSyncfs;
-    case trace::SyncKind::kSyncFileRange: break;
-  }
-  return model::Call::kSyncFileRange;
-}
 
 Barriers::Barriers(const model::Model& model, Effects& effects, const trace::Tree& names)
     : effects_(&effects),
@@ -135,7 +128,7 @@ void Barriers::force_size(const model::Barrier& rule, const trace::Sync& sync, E
   }
 }
 
-// Whether this is a step from inside a block to its edge, in a write that goes on.
+// Whether this is a step from inside a block to its end, in a write that goes on.
 bool Barriers::lags(EffectId size) const {
   const Effect& step = effects_->effects[size];
   const auto* write = std::get_if<trace::Write>(&effects_->trace().events[step.event].action);

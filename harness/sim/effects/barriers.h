@@ -1,7 +1,6 @@
 // Applies a model's barrier rules: marks the effects that each sync forces.
 #pragma once
 
-#include <cstdint>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -10,8 +9,6 @@
 #include "walcrash/trace/tree.h"
 
 namespace walcrash::sim {
-
-model::Call barrier_call(trace::SyncKind kind);
 
 class Barriers {
  public:

@@ -175,7 +175,7 @@ EffectId FileEffects::set_size(InodeId file, std::uint64_t size, Kind kind, bool
   return issue_({.value = size, .cell = cell, .kind = kind, .coarse = coarse}, subject);
 }
 
-// `end` is the edge of a block.
+// `end` is the boundary of a block.
 void FileEffects::grow_through_hole(InodeId file, std::uint64_t end) {
   const Range steps{(size_of(file) / kBlockSize) + 1, (end / kBlockSize) + 1};
   for (std::uint64_t step = steps.begin; step < steps.end; ++step) {

@@ -10,11 +10,6 @@ namespace walcrash::sim {
 struct Subject {
   EffectId id{};
 
-  // The directory under test on whose filesystem the effect falls.
-  inline InodeId root_of(const Effects& effects, const Subject& subject) {
-    const Cell& cell = effects.cells[effects.effects[subject.id].cell];
-    return effects.trace().roots.holding(cell.inode);
-  }
   std::optional<InodeId> file;             // the inode that it changes or names
   std::optional<InodeId> unnamed;          // the inode whose name it removes or replaces
   std::optional<InodeId> directory;        // of an entry

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "walcrash/trace/stretches.h"
+
 namespace walcrash::sim {
 
 bool all_zeros(std::string_view bytes) {
@@ -55,7 +57,7 @@ std::uint64_t FakeFile::read_base(Range range, std::span<char> out) {
 
 void FakeFile::write(std::uint64_t offset, std::string_view data) {
   if (data.empty()) return;
-  forget({offset, offset + data.size()});
+  trace::punch(pieces_, {offset, offset + data.size()});
   grow(offset + data.size());
   const bool zeros = all_zeros(data);
   const auto next = pieces_.lower_bound(offset);
@@ -74,31 +76,9 @@ void FakeFile::grow(std::uint64_t size) {
 }
 
 void FakeFile::truncate(std::uint64_t size) {
-  forget({.begin = size});
+  trace::punch(pieces_, {.begin = size});
   base_end_ = std::min(base_end_, size);
   least_size_ = size;
-}
-
-// Makes `offset` the boundary of a piece, if it lies inside one.
-void FakeFile::split_at(std::uint64_t offset) {
-  const auto next = pieces_.lower_bound(offset);
-  if (next == pieces_.begin()) return;
-  auto& [begin, piece] = *std::prev(next);
-  const std::uint64_t head = offset - begin;
-  if (head >= piece.size) return;
-  Piece tail{piece.size - head, {}};
-  if (!piece.bytes.empty()) {
-    tail.bytes = piece.bytes.substr(head);
-    piece.bytes.resize(head);
-  }
-  piece.size = head;
-  pieces_.emplace_hint(next, offset, std::move(tail));
-}
-
-void FakeFile::forget(Range range) {
-  split_at(range.begin);
-  split_at(range.end);
-  pieces_.erase(pieces_.lower_bound(range.begin), pieces_.lower_bound(range.end));
 }
 
 }  // namespace walcrash::sim

@@ -29,11 +29,13 @@ class FakeFile {
  private:
   struct Piece {
     std::uint64_t size = 0;
-    std::string bytes;  // empty for zeros, of which a log writes megabytes
+    std::string bytes;  // at least so many; but empty for zeros, of which a log writes megabytes
+
+    Piece part(std::uint64_t from, std::uint64_t length) const {
+      return {length, bytes.empty() ? "" : bytes.substr(from, length)};
+    }
   };
 
-  void split_at(std::uint64_t offset);
-  void forget(Range range);
   std::uint64_t read_base(Range range, std::span<char> out);
 
   View* base_;

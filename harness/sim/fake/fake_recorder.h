@@ -5,7 +5,6 @@
 #include <exception>
 #include <functional>
 #include <map>
-#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
