@@ -6,10 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "walcrash/wal/bench/timing.h"
 #include "walcrash/wal/verify/verify.h"
 
 namespace walcrash::wal {
+
+enum class Task : std::uint8_t {
+  kCreate,         // one segment
+  kCreateAndFill,  // one segment, and then kFillingWrites synced writes that fill it
+  kCommit,         // one of kCommits commits into a segment that is there
+  kRecycle,        // one checkpoint's `segments` segments
+  kTwoPhase,       // one of kTransactions transactions: its prepare and its commit
+  kRecover,        // the log of all of those
+};
 
 struct BenchOptions {
   std::string directory;  // it works in scratch directories of its own under this one

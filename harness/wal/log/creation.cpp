@@ -12,7 +12,7 @@ constexpr int kCreate = O_WRONLY | O_CREAT | O_EXCL;
 // A long segment has old records in this many pages at each end, and zeros between.
 constexpr std::uint64_t kOldPages = 2;
 
-// A record begins in every sector, so that whatever ends at a sector's edge is followed by one.
+// A record begins in every sector, so that whatever ends at a sector's boundary is followed by one.
 std::string old_page(Position page, Cursor& cursor) {
   std::string bytes = page_header(page);
   while (bytes.size() < kPageSize) {

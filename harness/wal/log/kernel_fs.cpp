@@ -20,23 +20,13 @@ sim::Fs::Result answer(sim::Fs::Result result) {
   return result < 0 ? -errno : result;
 }
 
-// A path with its terminating zero.
-class Path {
- public:
-  explicit Path(std::string_view path) : text_(path) {}
-  operator const char*() const { return text_.c_str(); }
-
- private:
-  std::string text_;
-};
-
 class KernelFs final : public sim::Fs {
  public:
   explicit KernelFs(const std::string& directory)
       : root_(open_file(directory, O_RDONLY | O_DIRECTORY)) {}
 
   Result open(std::string_view path, int flags, Where /*where*/) override {
-    return answer(::openat(root_.get(), Path(path), flags | O_CLOEXEC, 0644));
+    return answer(::openat(root_.get(), std::string(path).c_str(), flags | O_CLOEXEC, 0644));
   }
   Result close(int fd) override { return answer(::close(fd)); }
 
@@ -65,20 +55,22 @@ class KernelFs final : public sim::Fs {
   Result fdatasync(int fd, Where /*where*/) override { return answer(::fdatasync(fd)); }
 
   Result mkdir(std::string_view path, Where /*where*/) override {
-    return answer(::mkdirat(root_.get(), Path(path), 0755));
+    return answer(::mkdirat(root_.get(), std::string(path).c_str(), 0755));
   }
   Result rename(std::string_view from, std::string_view to, Where /*where*/) override {
-    return answer(::renameat(root_.get(), Path(from), root_.get(), Path(to)));
+    return answer(
+        ::renameat(root_.get(), std::string(from).c_str(), root_.get(), std::string(to).c_str()));
   }
   Result link(std::string_view from, std::string_view to, Where /*where*/) override {
-    return answer(::linkat(root_.get(), Path(from), root_.get(), Path(to), 0));
+    return answer(
+        ::linkat(root_.get(), std::string(from).c_str(), root_.get(), std::string(to).c_str(), 0));
   }
   Result unlink(std::string_view path, Where /*where*/) override {
-    return answer(::unlinkat(root_.get(), Path(path), 0));
+    return answer(::unlinkat(root_.get(), std::string(path).c_str(), 0));
   }
 
   Result access(std::string_view path) override {
-    return answer(::faccessat(root_.get(), Path(path), F_OK, 0));
+    return answer(::faccessat(root_.get(), std::string(path).c_str(), F_OK, 0));
   }
   Result size(std::string_view path) override { return stat_field(path, &stat::st_size); }
   Result link_count(std::string_view path) override { return stat_field(path, &stat::st_nlink); }
@@ -97,7 +89,8 @@ class KernelFs final : public sim::Fs {
   template <typename Field>
   Result stat_field(std::string_view path, Field stat::* field) const {
     struct stat status{};
-    if (::fstatat(root_.get(), Path(path), &status, AT_SYMLINK_NOFOLLOW) < 0) return -errno;
+    if (::fstatat(root_.get(), std::string(path).c_str(), &status, AT_SYMLINK_NOFOLLOW) < 0)
+      return -errno;
     if (S_ISREG(status.st_mode)) return static_cast<Result>(status.*field);
     return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
   }

@@ -12,16 +12,19 @@ class Reader {
  public:
   Reader(Io& io, Cursor start) : io_(&io), layout_(io.strategy().segment_bytes()), at_(start) {}
 
-  Cursor cursor() const { return at_; }
-
-  std::optional<Logged> next() {
-    for (std::optional<Logged> found = read_record(); found; found = read_record()) {
-      if (found->record.kind != Record::Kind::kSkip) return found;
+  LogTail read_to_end() {
+    LogTail tail{.end = at_};
+    while (std::optional<Logged> found = read_record()) {
+      if (found->record.kind != Record::Kind::kSkip) {
+        tail.records.push_back(*std::move(found));
+        tail.end = at_;
+        continue;
+      }
       const Position target = found->record.number();
       if (target < at_.end || target - at_.end > 2 * layout_.span()) break;
       at_.end = target;
     }
-    return std::nullopt;
+    return tail;
   }
 
  private:
@@ -83,13 +86,7 @@ class Reader {
 }  // namespace
 
 LogTail read_log(Io& io, Cursor redo) {
-  LogTail tail{.end = redo};
-  Reader reader(io, redo);
-  while (std::optional<Logged> logged = reader.next()) {
-    tail.records.push_back(*std::move(logged));
-    tail.end = reader.cursor();
-  }
-  return tail;
+  return Reader(io, redo).read_to_end();
 }
 
 }  // namespace walcrash::wal

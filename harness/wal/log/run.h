@@ -1,7 +1,6 @@
 // Runs a workload: on any filesystem, or recorded on the fake one.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>

@@ -157,9 +157,7 @@ Schedule parse_schedule(std::string_view text) {
 }
 
 std::string text(const Schedule& schedule) {
-  std::vector<std::string> numbers;
-  for (const std::uint32_t point : schedule) numbers.push_back(std::to_string(point));
-  return numbers.empty() ? "none" : fmt::to_string(fmt::join(numbers, ","));
+  return schedule.empty() ? "none" : fmt::to_string(fmt::join(schedule, ","));
 }
 
 }  // namespace walcrash::wal

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "walcrash/base/hash.h"
-#include "walcrash/base/overloaded.h"
+#include "walcrash/trace/codec.h"
 
 namespace walcrash::wal {
 namespace {
@@ -43,37 +43,6 @@ void extend(const LogRun& run, const Sharing& sharing, std::deque<Schedule>& que
   }
 }
 
-template <typename... Values>
-std::uint64_t mixed(Values... values) {
-  std::uint64_t hash = 0;
-  ((hash = hash_mix(hash, static_cast<std::uint64_t>(values))), ...);
-  return hash;
-}
-
-// Equal beginnings give equal ids to names, inodes and payloads, so the ids can stand for them.
-std::uint64_t hash_of(const trace::Action& action) {
-  using namespace trace;
-  const auto entry = [](Entry e) { return mixed(e.directory, e.name); };
-  const auto range = [](Range r) { return mixed(r.begin, r.end); };
-  const Overloaded fields{
-      [&](const Create& a) { return mixed(entry(a.entry), a.inode); },
-      [&](const Link& a) { return mixed(entry(a.entry), a.inode); },
-      [&](const Unlink& a) { return entry(a.entry); },
-      [&](const Rename& a) { return mixed(entry(a.from), entry(a.to), a.exchange); },
-      [&](const Write& a) { return mixed(a.inode, a.offset, a.data.offset, a.data.size); },
-      [&](const Truncate& a) { return mixed(a.inode, a.size); },
-      [&](const Allocate& a) { return mixed(a.inode, range(a.range), a.zeroes, a.grows); },
-      [&](const SetPermissions& a) { return mixed(a.inode, a.permissions.mode); },
-      [&](const trace::Sync& a) {
-        return mixed(a.kind, a.inode, range(a.range), a.began, a.error);
-      },
-      [&](const Mark& a) { return mixed(a.text.offset, a.text.size); },
-      [&](const Exit&) { return mixed(0); },
-      [&](const Injected& a) { return mixed(a.text); },
-  };
-  return mixed(action.index(), std::visit(fields, action));
-}
-
 }  // namespace
 
 void for_each_interleaving(Runner& runner, const trace::FaultPlan& faults, unsigned preemptions,
@@ -103,7 +72,8 @@ std::optional<std::size_t> Beginnings::add(const trace::Trace& trace) {
   const bool is_first = hashes_.insert(hash).second;
   std::size_t shared = 0;
   for (const trace::Event& event : trace.events) {
-    hash = hash_mix(hash_mix(hash, index_of(event.call)), hash_of(event.action));
+    // Equal beginnings give equal ids to names, inodes and payloads, so the ids can stand for them.
+    hash = hash_mix(hash_mix(hash, index_of(event.call)), trace::hash_of(event.action));
     if (!hashes_.insert(hash).second) ++shared;
   }
   if (shared == trace.events.size() && !is_first) return std::nullopt;

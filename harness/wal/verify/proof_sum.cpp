@@ -18,7 +18,12 @@ void ProofSum::add(const LogRun& run, const trace::FaultPlan& faults, result::Re
   total_.classes += result.classes;
   total_.seconds += result.seconds;
   total_.scope.covered = std::min(total_.scope.covered, result.scope.covered);
-  for (const result::Limit& limit : result.scope.limits) add_limit(limit);
+  for (const result::Limit& limit : result.scope.limits) {
+    // Each run words its own; a few say enough.
+    constexpr std::ptrdiff_t kMostLimits = 4;
+    if (std::ranges::count(total_.scope.limits, limit.kind, &result::Limit::kind) < kMostLimits)
+      add_limit(total_, limit);
+  }
   decide(total_);
 
   bool is_new = false;
@@ -28,11 +33,14 @@ void ProofSum::add(const LogRun& run, const trace::FaultPlan& faults, result::Re
   if (is_new || finished_) failing_runs_.push_back({run, faults, std::move(result)});
 }
 
-void ProofSum::add_limit(const result::Limit& limit) {
-  // Each run words its own; a few say enough.
-  constexpr std::ptrdiff_t kMostLimits = 4;
-  if (std::ranges::count(total_.scope.limits, limit.kind, &result::Limit::kind) < kMostLimits)
-    result::add_limit(total_, limit);
+void ProofSum::give_totals(result::Result& result) const {
+  result.crash_points = total_.crash_points;
+  result.checker_runs = total_.checker_runs;
+  result.classes = total_.classes;
+  result.seconds = total_.seconds;
+  result.scope.covered = total_.scope.covered;
+  result.scope.limits = total_.scope.limits;
+  decide(result);
 }
 
 void ProofSum::cut_short(std::string why) {

@@ -33,12 +33,12 @@ class ProofSum {
 
   // The sums and the limits of all runs, with the scope of the first, and without findings.
   const result::Result& total() const { return total_; }
+  // Gives those sums and limits to the result of one run.
+  void give_totals(result::Result& result) const;
   std::uint64_t runs() const { return runs_; }
   const std::vector<FailingRun>& failing_runs() const { return failing_runs_; }
 
  private:
-  void add_limit(const result::Limit& limit);
-
   bool keep_going_;
   bool finished_ = false;
   std::uint64_t runs_ = 0;
