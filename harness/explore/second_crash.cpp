@@ -27,6 +27,26 @@ void silence(trace::Trace& recovery) {
   }
 }
 
+// Matches the recovery's starting directory with `first`, name by name. Notes no read.
+Origins find_origins(const trace::Trace& recovery, sim::View& first) {
+  Origins origins(recovery.inodes.size());
+  std::vector<std::pair<sim::InodeId, sim::InodeId>> directories;
+  for (const sim::InodeId root : recovery.roots) {
+    origins[root] = root;
+    directories.emplace_back(root, root);
+  }
+  while (!directories.empty()) {
+    const auto [directory, origin] = directories.back();
+    directories.pop_back();
+    for (const auto& [name, inode] : recovery.inodes[directory].entries) {
+      const auto found = first.unnoted().lookup(origin, recovery.names[name]);
+      origins[inode] = found;
+      if (found) directories.emplace_back(inode, *found);
+    }
+  }
+  return origins;
+}
+
 // A call's effects depend on more than its program read: on the file's size and on its holes.
 void note_what_effects_depend_on(const trace::Trace& recovery, const Origins& origins,
                                  const model::Model& model, sim::MemberView& first) {

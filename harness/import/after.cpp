@@ -19,25 +19,20 @@ using trace::InodeId;
 struct Changes {
   explicit Changes(const trace::Trace& trace) {
     for (std::size_t i = 0; i < trace.events.size(); ++i) {
-      const auto named = [&](const auto& action) { last[action.entry.directory] = i; };
-      const auto written = [&](const auto& action) { last[action.inode] = i; };
-      std::visit(Overloaded{
-                     [&](const trace::Create& create) {
-                       named(create);
-                       written(create);
-                     },
-                     [&](const trace::Link& link) { named(link); },
-                     [&](const trace::Unlink& unlink) { named(unlink); },
-                     [&](const trace::Rename& move) {
-                       last[move.from.directory] = last[move.to.directory] = i;
-                     },
-                     [&](const trace::Write& write) { written(write); },
-                     [&](const trace::Truncate& cut) { written(cut); },
-                     [&](const trace::Allocate& allocate) { written(allocate); },
-                     [&](const trace::SetPermissions& set) { permitted.insert(set.inode); },
-                     [](const auto&) {},
-                 },
-                 trace.events.at(i).action);
+      const Overloaded note{
+          [&](const trace::Create& made) { last[made.entry.directory] = last[made.inode] = i; },
+          [&](const trace::Link& link) { last[link.entry.directory] = i; },
+          [&](const trace::Unlink& unlink) { last[unlink.entry.directory] = i; },
+          [&](const trace::Rename& move) {
+            last[move.from.directory] = last[move.to.directory] = i;
+          },
+          [&](const trace::Write& write) { last[write.inode] = i; },
+          [&](const trace::Truncate& cut) { last[cut.inode] = i; },
+          [&](const trace::Allocate& allocate) { last[allocate.inode] = i; },
+          [&](const trace::SetPermissions& set) { permitted.insert(set.inode); },
+          [](const auto&) {},
+      };
+      std::visit(note, trace.events.at(i).action);
     }
   }
 

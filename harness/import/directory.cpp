@@ -1,8 +1,6 @@
 #include "walcrash/import/directory.h"
 
-#include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/overloaded.h"

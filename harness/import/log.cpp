@@ -76,9 +76,18 @@ void require_no_remark(const LoggedCall& call, std::string_view result) {
   }
 }
 
+// Most of a log is data that the trace does not need.
+void shrink(LoggedCall& call) {
+  if (call.op() != Op::kRead || call.arguments.size() < 2) return;
+  Value& data = call.arguments[1];
+  if (data.bytes) data.bytes = data.bytes->substr(0, kReadSample);
+  data.items = {};
+}
+
 // `text` is what follows the opening parenthesis.
 void complete(LoggedCall& call, std::string_view text) {
   call.arguments = parse_values(text, ')');
+  shrink(call);
   skip_all(text, " ");
   if (!text.starts_with("= ")) fail("the call has no result: the log is cut off or damaged");
   const std::vector<std::string_view> words = split(text.substr(2), ' ');
@@ -101,14 +110,6 @@ const tracer::Call* find_form(std::string_view name) {
   // strace gives this name to a call that a dying task never made.
   if (form == nullptr && name != "???") return &kUnknown;
   return form != nullptr && handler_of(LoggedCall{form}) != nullptr ? form : nullptr;
-}
-
-// Most of a log is data that the trace does not need.
-void shrink(LoggedCall& call) {
-  if (call.op() != Op::kRead || call.arguments.size() < 2) return;
-  Value& data = call.arguments[1];
-  if (data.bytes) data.bytes = data.bytes->substr(0, kReadSample);
-  data.items = {};
 }
 
 class Joiner {
@@ -162,7 +163,6 @@ class Joiner {
       pending_[pid] = {log_.calls.size() - 1, std::string(line.substr(0, line.rfind(" <")))};
     } else {
       complete(call, line);
-      shrink(call);
     }
   }
 
@@ -178,7 +178,6 @@ class Joiner {
     LoggedCall& call = log_.calls[pending.mapped().call];
     call.last_line = number;
     complete(call, pending.mapped().text + std::string(line.substr(end + kResumed.size())));
-    shrink(call);
   }
 
   // The task ended inside a call.

@@ -49,4 +49,8 @@ struct LoggedCall {
   tracer::Invocation numbers(std::initializer_list<Arg> wanted) const;
 };
 
+// From the names that strace prints to this machine's numbers. Throws Error for a flag that is not
+// known here, or that strace had no name for.
+int flag_bits(const Value& flags);
+
 }  // namespace walcrash::import

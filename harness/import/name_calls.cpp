@@ -1,11 +1,8 @@
 // Calls that make, move and remove names, and that change modes.
 #include <fcntl.h>
 
-#include <algorithm>
-
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
-#include "walcrash/import/flags.h"
 #include "walcrash/import/step.h"
 #include "walcrash/trace/attributes.h"
 

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "walcrash/import/paths.h"
-#include "walcrash/import/printing.h"
 
 namespace walcrash::import {
 
@@ -17,7 +16,6 @@ struct World {
   Directory directory;
   Tasks tasks;
   Paths paths;
-  Printing printing;
   // Descriptors on their way through sockets, by the path that the log shows.
   std::multimap<std::string, std::shared_ptr<OpenFile>> in_transit;
   std::uint64_t files_opened = 0;

@@ -9,6 +9,7 @@
 #include "walcrash/import/after.h"
 #include "walcrash/import/log.h"
 #include "walcrash/import/step.h"
+#include "walcrash/trace/pipelines.h"
 #include "walcrash/trace/validate.h"
 
 namespace walcrash::import {
@@ -86,6 +87,52 @@ void require_no_effect(const Step& step) {
          half_done ? "failed" : "never returned");
   }
 }
+
+// Whether a log's marks may have sat in a buffer, as they do unless standard output is a terminal.
+//
+// A runtime that buffers first asks what standard output is: C's at the first printf, and Python's
+// or Perl's at the start. Its buffer shows when a process asks, works, and prints only as its last
+// act. One that works on after printing does flush, or else gives several lines at once.
+class Printing {
+ public:
+  // After each call. `logged` tells whether it added an event.
+  void follow(const Step& step, bool logged) {
+    State& state = processes_[step.task.process];
+    const Op op = step.call.op();
+    const bool on_output = step.known_file() && step.known_file()->place.is_stdout;
+    const Value* from = op == Op::kRead || op == Op::kCopy ? step.call.find(Arg::kFd) : nullptr;
+    const Value* to = step.call.find(op == Op::kWrite ? Arg::kFd : Arg::kNewFd);
+    if (from != nullptr && from->text == "0")
+      pipelines_.reads(step.task.group, from->path.value_or(""));
+    if (to != nullptr && to->text == "1") pipelines_.writes(step.task.group, to->path.value_or(""));
+    if (!on_output && logged) {
+      if (state == State::kAsked) state = State::kWorked;
+      if (state == State::kPrintedLast) state = State::kPrompt;
+    }
+    if (!on_output || state > State::kWorked) return;
+    const std::string path = step.call[Arg::kFd].path.value_or("");
+    if (path.starts_with("/dev/pts/") || path.starts_with("/dev/tty")) return;
+    if (op == Op::kStat || op == Op::kIoctl) state = State::kAsked;
+    if (op == Op::kWrite) state = state == State::kWorked ? State::kPrintedLast : State::kPrompt;
+  }
+
+  // Adds the limits that all this calls for.
+  void note_limits(trace::Trace& trace) const {
+    pipelines_.note_limit(trace);
+    const auto is_late = [](const auto& process) { return process.second == State::kPrintedLast; };
+    if (std::ranges::none_of(processes_, is_late)) return;
+    trace.recording.limits.emplace_back(
+        "The program's standard output was no terminal, and it printed only after its work, so a "
+        "buffer may have held its promises back. Run strace in a terminal, or under `script "
+        "-qec`.");
+  }
+
+ private:
+  enum class State : std::uint8_t { kUnasked, kAsked, kWorked, kPrintedLast, kPrompt };
+
+  std::map<trace::ProcessId, State> processes_;
+  trace::Pipelines pipelines_;
+};
 
 class Replay {
  public:
@@ -175,14 +222,14 @@ class Replay {
     if (handler == apply_exit) return handler(step);
     if (!call.result && handler != apply_sync &&
         (call.aside() != Aside::kClose || call.arguments.empty())) {
-      world_.printing.follow(step, false);
+      printing_.follow(step, false);
       return require_no_effect(step);
     }
     if (!world_.tasks.contains(call.pid)) fail("it returns after its process has ended");
     if (call.may_change()) call.numbers({Arg::kFlags});
     const trace::EventId before = world_.directory.now();
     handler(step);
-    world_.printing.follow(step, world_.directory.now() != before);
+    printing_.follow(step, world_.directory.now() != before);
   }
 
   void conclude() {
@@ -195,7 +242,7 @@ class Replay {
     if (log_.calls.front().op() != Op::kExecute) {
       limits.emplace_back("The imported log does not begin with the program's start.");
     }
-    world_.printing.note_limits(world_.directory.trace());
+    printing_.note_limits(world_.directory.trace());
     if (!log_.unfiltered) {
       limits.emplace_back("The imported log seems to be filtered, as by strace -e.");
     }
@@ -207,6 +254,7 @@ class Replay {
   const Log& log_;
   std::string name_;
   World world_;
+  Printing printing_;
   std::multimap<std::size_t, Step> running_;  // by the line at which each returns
   std::size_t changes_running_ = 0;
   std::size_t last_change_ = 0;  // the line at which one last returned

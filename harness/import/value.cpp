@@ -65,32 +65,6 @@ bool starts_path(std::string_view before, std::string_view after) {
           before.ends_with("AT_FDCWD"));
 }
 
-std::vector<Value> parse_list(std::string_view& text, char closer, int depth) {
-  if (depth > kMaxNesting) fail("brackets nest deeper than {}", kMaxNesting);
-  std::vector<Value> values(1);
-  for (char c = take(text); c != closer; c = take(text)) {
-    Value& value = values.back();
-    const std::size_t bracket = std::string_view("([{").find(c);
-    if (c == ',') {
-      values.emplace_back();
-    } else if (c == '"') {
-      value.bytes = take_string(text);
-    } else if (c == '<' && starts_path(value.text, text)) {
-      value.path = take_path(text);
-    } else if (bracket != std::string_view::npos) {
-      std::vector<Value> items = parse_list(text, std::string_view(")]}")[bracket], depth + 1);
-      if (value.items.empty()) value.items = std::move(items);
-    } else if (c == '/' && text.starts_with('*')) {
-      text.remove_prefix(std::min(text.size(), std::min(text.find("*/"), text.size()) + 2));
-    } else if (c == '=' && !text.starts_with('>') && value.key.empty()) {
-      value.key = std::exchange(value.text, {});
-    } else if (c != ' ' || !value.text.empty()) {
-      value.text += c;
-    }
-  }
-  return values;
-}
-
 }  // namespace
 
 bool Value::has(std::string_view name) const {
@@ -129,8 +103,30 @@ const std::string& Value::string() const {
   return *bytes;
 }
 
-std::vector<Value> parse_values(std::string_view& text, char closer) {
-  return parse_list(text, closer, 0);
+std::vector<Value> parse_values(std::string_view& text, char closer, int depth) {
+  if (depth > kMaxNesting) fail("brackets nest deeper than {}", kMaxNesting);
+  std::vector<Value> values(1);
+  for (char c = take(text); c != closer; c = take(text)) {
+    Value& value = values.back();
+    const std::size_t bracket = std::string_view("([{").find(c);
+    if (c == ',') {
+      values.emplace_back();
+    } else if (c == '"') {
+      value.bytes = take_string(text);
+    } else if (c == '<' && starts_path(value.text, text)) {
+      value.path = take_path(text);
+    } else if (bracket != std::string_view::npos) {
+      std::vector<Value> items = parse_values(text, std::string_view(")]}")[bracket], depth + 1);
+      if (value.items.empty()) value.items = std::move(items);
+    } else if (c == '/' && text.starts_with('*')) {
+      text.remove_prefix(std::min(text.size(), std::min(text.find("*/"), text.size()) + 2));
+    } else if (c == '=' && !text.starts_with('>') && value.key.empty()) {
+      value.key = std::exchange(value.text, {});
+    } else if (c != ' ' || !value.text.empty()) {
+      value.text += c;
+    }
+  }
+  return values;
 }
 
 }  // namespace walcrash::import

@@ -28,6 +28,6 @@ struct Value {
 };
 
 // Parses up to `closer`, and leaves `text` after it. Throws Error if it does not come.
-std::vector<Value> parse_values(std::string_view& text, char closer);
+std::vector<Value> parse_values(std::string_view& text, char closer, int depth = 0);
 
 }  // namespace walcrash::import

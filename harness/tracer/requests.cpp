@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/uio.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 namespace walcrash::tracer {
@@ -62,17 +64,9 @@ std::optional<trace::Sync> sync_of(const Invocation& call, trace::InodeId file,
 
 bool is_write_error(int error) {
   constexpr int kFirstRestartCode = 512;
-  switch (error) {
-    case EAGAIN:
-    case EBADF:
-    case EINTR:
-    case EINVAL:
-    case ENOMEM:
-    case ENOSYS:
-    case EOPNOTSUPP:
-    case ESPIPE: return false;
-    default: return error < kFirstRestartCode;
-  }
+  constexpr std::array kNotStarted{EAGAIN, EBADF,  EINTR,      EINVAL,
+                                   ENOMEM, ENOSYS, EOPNOTSUPP, ESPIPE};
+  return error < kFirstRestartCode && std::ranges::count(kNotStarted, error) == 0;
 }
 
 }  // namespace walcrash::tracer

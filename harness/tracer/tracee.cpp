@@ -125,9 +125,7 @@ std::string Tracee::name() const {
 
 pid_t Tracee::status_field(std::string_view key) const {
   const std::string status = read_proc(proc("status"));
-  const std::size_t at = status.find(fmt::format("\n{}:", key));
-  if (at == std::string::npos) return 0;
-  return static_cast<pid_t>(std::strtol(&status[at + key.size() + 2], nullptr, 10));
+  return static_cast<pid_t>(field(status, fmt::format("\n{}:\t", key), 10).value_or(0));
 }
 
 void Tracee::require_access() const {

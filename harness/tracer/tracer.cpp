@@ -4,9 +4,11 @@
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 
 #include "walcrash/base/error.h"
 #include "walcrash/tracer/machine.h"
@@ -37,10 +39,34 @@ std::optional<__ptrace_syscall_info> call_info(pid_t tid) {
   return std::nullopt;
 }
 
+// While the result lives, this thread's blocking calls are interrupted every few milliseconds, with
+// EINTR. waitpid has no timeout, and no descriptor reports a tracee's stops.
+std::shared_ptr<void> start_ticker() {
+  constexpr int kSignal = SIGURG;  // ignored by default, and of no other use to us
+  constexpr timespec kPeriod{.tv_sec = 0, .tv_nsec = 5'000'000};
+  struct sigaction action{};
+  action.sa_handler = [](int) {};
+  ::sigaction(kSignal, &action, nullptr);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, kSignal);
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = kSignal;
+  event._sigev_un._tid = ::gettid();
+  timer_t timer{};
+  if (::timer_create(CLOCK_MONOTONIC, &event, &timer) != 0) fail_errno("cannot make a timer");
+  const itimerspec times{.it_interval = kPeriod, .it_value = kPeriod};
+  ::timer_settime(timer, 0, &times, nullptr);
+  return {timer, ::timer_delete};
+}
+
 }  // namespace
 
 Tracer::Tracer(const Launch& launch, const Filter& filter, Deadline deadline)
-    : deadline_(deadline), root_(spawn_traced(launch, filter)) {
+    : ticker_(start_ticker()), deadline_(deadline), root_(spawn_traced(launch, filter)) {
   resume(task(root_).tracee);
 }
 

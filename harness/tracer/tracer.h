@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -15,7 +16,6 @@
 #include "walcrash/base/parallel.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/tracer/spawn.h"
-#include "walcrash/tracer/ticker.h"
 #include "walcrash/tracer/tracee.h"
 
 namespace walcrash::tracer {
@@ -90,7 +90,7 @@ class Tracer {
   void meet_child(pid_t parent);
   Task& task(pid_t tid);
 
-  Ticker ticker_;
+  std::shared_ptr<void> ticker_;
   Deadline deadline_;
   pid_t root_;
   std::optional<int> status_;

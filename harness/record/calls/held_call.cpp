@@ -8,16 +8,6 @@
 
 namespace walcrash::record {
 
-tracer::Resolved HeldCall::first() const {
-  const std::optional<tracer::PathQuery> query = tracer::first_operand(tracee(), args());
-  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
-}
-
-tracer::Resolved HeldCall::second() const {
-  const std::optional<tracer::PathQuery> query = tracer::second_operand(tracee(), args());
-  return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
-}
-
 Descriptor HeldCall::descriptor(tracer::Arg arg) const {
   return recorder_.descriptors.get(tracee(), args().integer(arg));
 }
@@ -107,10 +97,6 @@ std::optional<std::int64_t> HeldCall::run() {
 void HeldCall::start() {
   recorder_.tracer.resume_to_return(tracee());
   held_ = false;
-}
-
-void HeldCall::answer(std::int64_t result) {
-  tracer::Tracer::set_result(tracee(), result);
 }
 
 void HeldCall::repeat_later() {

@@ -28,8 +28,8 @@ class HeldCall {
   const tracer::Tracee& tracee() const { return stop_.tracee; }
   const tracer::Invocation& args() const { return stop_.call; }
 
-  tracer::Resolved first() const;
-  tracer::Resolved second() const;
+  tracer::Resolved first() const { return resolve(tracer::first_operand(tracee(), args())); }
+  tracer::Resolved second() const { return resolve(tracer::second_operand(tracee(), args())); }
   Descriptor descriptor(tracer::Arg arg) const;
   trace::Range pages() const { return tracer::whole_pages(args(), ::getpagesize()); }
 
@@ -57,7 +57,7 @@ class HeldCall {
   // Lets it run beside others. The recorder hears of its return.
   void start();
   // The tracee gets this result, and the call is not made.
-  void answer(std::int64_t result);
+  void answer(std::int64_t result) { tracer::Tracer::set_result(tracee(), result); }
   // After `run`: the tracee will make the call again, in a few milliseconds.
   void repeat_later();
   // After `run` or `answer`: the call returns, and the recorder hears of it, in a few milliseconds.
@@ -66,6 +66,10 @@ class HeldCall {
   void release();
 
  private:
+  tracer::Resolved resolve(const std::optional<tracer::PathQuery>& query) const {
+    return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
+  }
+
   Recorder& recorder_;
   tracer::Stop stop_;
   std::optional<trace::Permit> decided_;
