@@ -77,11 +77,7 @@ search::Answer CommandChecker::run_on_copy(std::size_t check, sim::View& state,
 
 std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::View& state,
                                                       const RealCopy* copy, Deadline deadline) {
-  if (copy != nullptr) {
-    workspace_.show(state, *copy);
-  } else {
-    workspace_.show(state);
-  }
+  workspace_.show(state, copy);
   SharedFiles::Turn turn(*plan_->shared);
   if (deadline.passed()) throw search::OutOfTime();
   // An observer's standard error is no part of what it observes.

@@ -15,7 +15,8 @@ Cores::Lease::Lease(Cores& cores) : cores_(&cores) {
 Cores::Lease::~Lease() {
   if (!core_) return;
   ::sched_setaffinity(0, sizeof allowed_, &allowed_);
-  cores_->give_back(*core_);
+  const std::lock_guard lock(cores_->mutex_);
+  cores_->taken_.erase(*core_);
 }
 
 // It starts from the core that the scheduler chose, which spreads several walcrash processes out.
@@ -27,11 +28,6 @@ std::optional<int> Cores::take(const cpu_set_t& allowed) {
     if (CPU_ISSET(core, &allowed) && taken_.insert(core).second) return core;
   }
   return std::nullopt;
-}
-
-void Cores::give_back(int core) {
-  const std::lock_guard lock(mutex_);
-  taken_.erase(core);
 }
 
 }  // namespace walcrash::check

@@ -30,7 +30,6 @@ class Cores {
 
  private:
   std::optional<int> take(const cpu_set_t& allowed);
-  void give_back(int core);
 
   std::mutex mutex_;
   std::set<int> taken_;

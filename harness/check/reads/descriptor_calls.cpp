@@ -9,12 +9,13 @@
 
 #include <algorithm>
 
+#include "walcrash/tracer/requests.h"
+
 namespace walcrash::check {
 namespace {
 
 using tracer::Arg;
 
-constexpr int kNoAppend = 0x20;  // RWF_NOAPPEND, which older headers lack
 constexpr std::uint64_t kLongestComplaint = 4096;
 
 std::uint64_t length_of(const StoppedCall& call) {
@@ -65,9 +66,7 @@ void DescriptorCalls::write(StoppedCall& call) {
   }
   const Opened file = opened_to_change(call);
   if (!file.is_state_file() && !locator_->takes_room(file.descriptor.file)) return;
-  const int flags = call.args().integer(Arg::kFlags);
-  const bool appends = (flags & RWF_APPEND) != 0 ||
-                       ((file.descriptor.flags() & O_APPEND) != 0 && (flags & kNoAppend) == 0);
+  const bool appends = tracer::appends(file.descriptor.flags(), call.args().integer(Arg::kFlags));
   if (appends && file.inode) tracker_->read_size(*file.inode);
   const std::uint64_t offset = appends ? static_cast<std::uint64_t>(file.status().st_size)
                                        : offset_of(call).value_or(file.descriptor.position());

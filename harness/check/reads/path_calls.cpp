@@ -185,14 +185,8 @@ void PathCalls::change_permissions(StoppedCall& call) {
   const Target target = locator_->first(call);
   if (!target.inode) return;
   tracker_->read_permissions(*target.inode);
+  if (call.args().op() == tracer::Op::kSetXattr) return tracker_->may_spoil(*target.inode);
   tracker_->may_change(*target.inode);
-}
-
-void PathCalls::change_attributes(StoppedCall& call) {
-  const Target target = locator_->first(call);
-  if (!target.inode) return;
-  tracker_->read_permissions(*target.inode);
-  tracker_->may_spoil(*target.inode);
 }
 
 void PathCalls::bind(StoppedCall& call) {

@@ -22,7 +22,6 @@ class PathCalls {
   void connect(StoppedCall& call);
   void truncate(StoppedCall& call);
   void change_permissions(StoppedCall& call);
-  void change_attributes(StoppedCall& call);
 
   void bind(StoppedCall& call);
   void create(StoppedCall& call);

@@ -16,10 +16,6 @@ void ReadTracker::list(InodeId directory) {
   if (inodes_read_.insert(directory).second) state_->list(directory);
 }
 
-void ReadTracker::read_permissions(InodeId inode) {
-  state_->permissions(inode);
-}
-
 void ReadTracker::read_size(InodeId file) {
   if (is(file, FileType::kFile) && !own_size_.contains(file)) state_->size(file);
 }

@@ -19,7 +19,7 @@ class ReadTracker {
 
   void look_up(const Place& place);
   void list(InodeId directory);
-  void read_permissions(InodeId inode);
+  void read_permissions(InodeId inode) { state_->permissions(inode); }
   void read_size(InodeId file);
   void read(InodeId file, Range range);
   // Where the holes are.

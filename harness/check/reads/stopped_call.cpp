@@ -9,10 +9,6 @@
 
 namespace walcrash::check {
 
-void StoppedCall::answer(std::int64_t result) {
-  answer_ = result;
-}
-
 void StoppedCall::seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
                                std::int64_t result) {
   if (descriptor.shared) {

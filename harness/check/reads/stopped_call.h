@@ -23,7 +23,7 @@ class StoppedCall {
   // Nothing if the tracee did not live to see the result.
   std::optional<std::int64_t> finish() { return result_ = tracer_->finish(tracee()); }
   // The call is not made.
-  void answer(std::int64_t result);
+  void answer(std::int64_t result) { answer_ = result; }
   // Moves the position of the call's descriptor instead, and answers with `result`.
   void seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
                     std::int64_t result);

@@ -39,8 +39,8 @@ void Watcher::dispatch(StoppedCall& call) {
     case Op::kExecute: return paths_.execute(call);
     case Op::kConnect: return paths_.connect(call);
     case Op::kTruncate: return paths_.truncate(call);
-    case Op::kChmod: return paths_.change_permissions(call);
-    case Op::kSetXattr: return paths_.change_attributes(call);
+    case Op::kChmod:
+    case Op::kSetXattr: return paths_.change_permissions(call);
     case Op::kBind: return paths_.bind(call);
     case Op::kMkdir:
     case Op::kMknod:

@@ -24,7 +24,7 @@ struct Damage {
   std::set<Place> entries;
   // Inodes whose size, permissions or times may have changed, with the bytes that may have.
   std::map<InodeId, RangeSet> inodes;
-  // Inodes that cannot be mended: they may be gone, or have a name elsewhere, or new attributes.
+  // Inodes that cannot be patched: they may be gone, or have a name elsewhere, or new attributes.
   std::set<InodeId> spoiled;
   bool everything = false;
 };

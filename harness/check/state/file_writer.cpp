@@ -14,6 +14,7 @@
 #include "walcrash/base/file.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
+#include "walcrash/sim/fake/fake_file.h"
 
 namespace walcrash::check {
 namespace {
@@ -25,16 +26,12 @@ constexpr std::time_t kUnknownTime = 1577836800;  // 2020-01-01
 constexpr std::int64_t kNanoseconds = 1'000'000'000;
 constexpr std::string_view kWhat = "a crash state";
 
-bool all_zeros(std::string_view bytes) {
-  return bytes.empty() || (bytes[0] == 0 && bytes.substr(1) == bytes.substr(0, bytes.size() - 1));
-}
-
 class ContentWriter {
  public:
   ContentWriter(int fd, sim::View& state, trace::InodeId file, std::uint64_t old_size)
       : fd_(fd), state_(&state), file_(file), old_size_(old_size) {}
 
-  // `blocks` starts at the edge of a block, and ends at one or at the size.
+  // `blocks` starts at the boundary of a block, and ends at one or at the size.
   void write(Range blocks) {
     if (blocks.size() <= kChunkSize) return copy(blocks);
     if (!data_) data_ = state_->data_ranges(file_);
@@ -63,9 +60,9 @@ class ContentWriter {
   // One call for each run of blocks that are zeros, or are not.
   void put(std::uint64_t offset, std::string_view bytes) const {
     while (!bytes.empty()) {
-      const bool zeros = all_zeros(bytes.substr(0, kBlockSize));
+      const bool zeros = sim::all_zeros(bytes.substr(0, kBlockSize));
       std::size_t length = kBlockSize;
-      while (length < bytes.size() && all_zeros(bytes.substr(length, kBlockSize)) == zeros) {
+      while (length < bytes.size() && sim::all_zeros(bytes.substr(length, kBlockSize)) == zeros) {
         length += kBlockSize;
       }
       length = std::min(length, bytes.size());

@@ -33,49 +33,25 @@ std::string make_directory(std::string path) {
 
 }  // namespace
 
-struct Workspace::Site {
-  Site(sim::View& state, const std::string& parent, InotifyGuard& guard, const RealCopy* copy)
-      : outer("check", parent),
-        home("run", outer.path()),
-        state_path(make_directory(home / kState)),
-        marks_path(home / kMarks),
-        directory(state, state_path, make_directory(outer / "attic"), &guard, copy) {
-    guard.watch(open_file(home.path(), O_PATH).get(), kHome);
-  }
+Workspace::Site::Site(sim::View& state, const std::string& parent, InotifyGuard& guard,
+                      const RealCopy* copy)
+    : outer("check", parent),
+      home("run", outer.path()),
+      state_path(make_directory(home / kState)),
+      marks_path(home / kMarks),
+      directory(state, state_path, make_directory(outer / "attic"), &guard, copy),
+      parent_id(tracer::FileId::of(status_of(outer / ".."))),
+      outer_id(tracer::FileId::of(status_of(outer.path()))),
+      home_id(tracer::FileId::of(status_of(home.path()))) {
+  guard.watch(open_file(home.path(), O_PATH).get(), kHome);
+}
 
-  ScratchDir outer;
-  ScratchDir home;
-  std::string state_path;
-  std::string marks_path;
-  StateDirectory directory;
-  tracer::FileId parent_id = tracer::FileId::of(status_of(outer / ".."));
-  tracer::FileId outer_id = tracer::FileId::of(status_of(outer.path()));
-  tracer::FileId home_id = tracer::FileId::of(status_of(home.path()));
-  tracer::FileId marks_id;
-};
-
-Workspace::Workspace(std::string parent, Guests& guests)
-    : parent_(std::move(parent)), guests_(&guests) {}
-
-Workspace::~Workspace() = default;
-
-void Workspace::show(sim::View& state) {
-  if (!patch(state)) {
+void Workspace::show(sim::View& state, const RealCopy* copy) {
+  if (copy != nullptr || !patch(state)) {
     site_.reset();
     guard_.take();
-    site_ = std::make_unique<Site>(state, parent_, guard_, nullptr);
+    site_ = std::make_unique<Site>(state, parent_, guard_, copy);
   }
-  prepare(state);
-}
-
-void Workspace::show(sim::View& state, const RealCopy& copy) {
-  site_.reset();
-  guard_.take();
-  site_ = std::make_unique<Site>(state, parent_, guard_, &copy);
-  prepare(state);
-}
-
-void Workspace::prepare(sim::View& state) {
   damage_ = {};
   admit_guests();
   write_marks(state.unnoted());
@@ -142,43 +118,6 @@ void Workspace::write_marks(sim::View& state) {
   write_metadata(AT_FDCWD, site_->marks_path,
                  {.permissions = {.user = ::geteuid(), .group = ::getegid()}});
   site_->marks_id = tracer::FileId::of(status_of(site_->marks_path));
-}
-
-const std::string& Workspace::home_path() const {
-  return site_->home.path();
-}
-
-const std::string& Workspace::state_path() const {
-  return site_->state_path;
-}
-
-const std::string& Workspace::marks_path() const {
-  return site_->marks_path;
-}
-
-std::optional<InodeId> Workspace::identify(const struct stat& status) const {
-  return site_->directory.tree().identify(status);
-}
-
-std::optional<InodeId> Workspace::untouched_at(const Place& place) const {
-  return damage_.entries.contains(place) ? std::nullopt : site_->directory.tree().at(place);
-}
-
-bool Workspace::is_scratch_folder(const struct stat& status) const {
-  const auto id = tracer::FileId::of(status);
-  return id == site_->home_id || id == site_->outer_id;
-}
-
-bool Workspace::lies_directly_in(const struct stat& folder) const {
-  return tracer::FileId::of(folder) == site_->parent_id;
-}
-
-bool Workspace::shares_filesystem(const struct stat& status) const {
-  return status.st_dev == site_->home_id.device;
-}
-
-bool Workspace::is_marks(const struct stat& status) const {
-  return tracer::FileId::of(status) == site_->marks_id;
 }
 
 std::optional<std::string> Workspace::find_unseen_use(const ReadTracker& tracker) {

@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "walcrash/base/scratch.h"
 #include "walcrash/check/reads/read_tracker.h"
@@ -18,32 +17,41 @@ namespace walcrash::check {
 class Workspace {
  public:
   // `parent` is as for a ScratchDir.
-  Workspace(std::string parent, Guests& guests);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
+  Workspace(std::string parent, Guests& guests) : parent_(std::move(parent)), guests_(&guests) {}
 
   // Undoes `damage()`, and puts `state` on disk without noting a read. The paths may change.
-  // The rest requires that this has succeeded.
-  void show(sim::View& state);
-  // The same, but with the files of `copy`, which must be those of `state`.
-  void show(sim::View& state, const RealCopy& copy);
+  // With `copy` it takes those files, which must be the state's. The rest requires that this has
+  // succeeded.
+  void show(sim::View& state, const RealCopy* copy = nullptr);
   // For the caller to fill while a checker runs.
   Damage& damage() { return damage_; }
 
   // The folder that holds the state and the marks. It differs from worker to worker.
-  const std::string& home_path() const;
-  const std::string& state_path() const;
-  const std::string& marks_path() const;
+  const std::string& home_path() const { return site_->home.path(); }
+  const std::string& state_path() const { return site_->state_path; }
+  const std::string& marks_path() const { return site_->marks_path; }
   // Which inode of the state a real file is, wherever it has been moved since.
-  std::optional<InodeId> identify(const struct stat& status) const;
+  std::optional<InodeId> identify(const struct stat& status) const {
+    return site_->directory.tree().identify(status);
+  }
   // What the state has there, unless the checker may have changed that name.
-  std::optional<InodeId> untouched_at(const Place& place) const;
+  std::optional<InodeId> untouched_at(const Place& place) const {
+    return damage_.entries.contains(place) ? std::nullopt : site_->directory.tree().at(place);
+  }
   // Whether it is the home, or the private folder around it.
-  bool is_scratch_folder(const struct stat& status) const;
-  bool lies_directly_in(const struct stat& folder) const;
-  bool shares_filesystem(const struct stat& status) const;
-  bool is_marks(const struct stat& status) const;
+  bool is_scratch_folder(const struct stat& status) const {
+    const auto id = tracer::FileId::of(status);
+    return id == site_->home_id || id == site_->outer_id;
+  }
+  bool lies_directly_in(const struct stat& folder) const {
+    return tracer::FileId::of(folder) == site_->parent_id;
+  }
+  bool shares_filesystem(const struct stat& status) const {
+    return status.st_dev == site_->home_id.device;
+  }
+  bool is_marks(const struct stat& status) const {
+    return tracer::FileId::of(status) == site_->marks_id;
+  }
 
   // Lets a process of the checker pass through the scratch folders, whichever user it has become.
   void admit(const tracer::Tracee& tracee);
@@ -56,10 +64,21 @@ class Workspace {
   std::optional<std::string> find_unseen_use(const ReadTracker& tracker);
 
  private:
-  struct Site;
+  struct Site {
+    Site(sim::View& state, const std::string& parent, InotifyGuard& guard, const RealCopy* copy);
+
+    ScratchDir outer;
+    ScratchDir home;
+    std::string state_path;
+    std::string marks_path;
+    StateDirectory directory;
+    tracer::FileId parent_id;
+    tracer::FileId outer_id;
+    tracer::FileId home_id;
+    tracer::FileId marks_id;
+  };
 
   bool patch(sim::View& state);
-  void prepare(sim::View& state);
   void admit_guests();
   bool clear_home() const;
   void write_marks(sim::View& state);
