@@ -43,7 +43,7 @@ walcrash_embed(litmus litmus_files corpora/litmus/*.litmus)
 
 walcrash_module(conform USES litmus PRIVATE Boost::filesystem PkgConfig::fuse3)
 
-walcrash_module(report USES result WITHOUT verbs PUBLIC nlohmann_json::nlohmann_json)
+walcrash_module(report USES result WITHOUT verbs PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 walcrash_embed(report page_files harness/report/page/*)
 
 # Apart from `report`, which is in the library, since it knows the types of every verb.

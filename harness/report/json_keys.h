@@ -6,6 +6,10 @@
 #include <string_view>
 #include <type_traits>
 
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
+
 #include "walcrash/result/shards.h"
 
 namespace walcrash::report {
@@ -41,32 +45,25 @@ constexpr auto words(result::Limit::Kind /*type*/) {
   return std::array<std::string_view, 3>{"search", "gap", "shard"};
 }
 
+// Members whose key is their name. To rename one of these changes the format.
+#define WALCRASH_KEY(unused, object, member) key(BOOST_PP_STRINGIZE(member), (object).member);
+#define WALCRASH_KEYS(object, ...) \
+  BOOST_PP_SEQ_FOR_EACH(WALCRASH_KEY, object, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
+
 // Each `keys` names the members of one struct, for writing and for reading alike.
 template <typename Value, typename Struct>
 concept Is = std::same_as<std::remove_const_t<Value>, Struct>;
 
 void keys(Is<result::Call> auto& call, const auto& key) {
-  key("number", call.number);
-  key("name", call.name);
-  key("kind", call.kind);
-  key("path", call.path);
-  key("text", call.text);
-  key("process", call.process);
-  key("source", call.source);
+  WALCRASH_KEYS(call, number, name, kind, path, text, process, source);
 }
 
 void keys(Is<result::Loss> auto& loss, const auto& key) {
-  key("call", loss.call);
-  key("part", loss.part);
-  key("rule", loss.rule);
-  key("sentence", loss.sentence);
-  key("why", loss.why);
+  WALCRASH_KEYS(loss, call, part, rule, sentence, why);
 }
 
 void keys(Is<result::Repair> auto& repair, const auto& key) {
-  key("text", repair.text);
-  key("outcome", repair.outcome);
-  key("after_calls", repair.after_calls);
+  WALCRASH_KEYS(repair, text, outcome, after_calls);
 }
 
 void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
@@ -75,53 +72,24 @@ void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
 }
 
 void keys(Is<result::Finding> auto& finding, const auto& key) {
-  key("fingerprint", finding.fingerprint);
-  key("cause", finding.cause);
-  key("occurrences", finding.occurrences);
-  key("stage", finding.stage);
-  key("crash", finding.crash);
-  key("calls_before", finding.calls_before);
-  key("last_promise", finding.last_promise);
-  key("lost", finding.lost);
-  key("lost_calls", finding.lost_calls);
-  key("surviving_calls", finding.surviving_calls);
-  key("check", finding.check);
-  key("output", finding.output);
-  key("failure", finding.failure);
-  key("expected", finding.expected);
-  key("state", finding.state);
-  key("replay", finding.replay);
-  key("repair", finding.repair);
-  key("hints", finding.hints);
-  key("accepted", finding.accepted);
+  WALCRASH_KEYS(finding, fingerprint, cause, occurrences, stage, crash, calls_before, last_promise,
+                lost, lost_calls, surviving_calls, check, output, failure, expected, state, replay,
+                repair, hints, accepted);
 }
 
 void keys(Is<result::Activity> auto& activity, const auto& key) {
-  key("process", activity.process);
-  key("kind", activity.kind);
-  key("path", activity.path);
-  key("count", activity.count);
+  WALCRASH_KEYS(activity, process, kind, path, count);
 }
 
 void keys(Is<result::Scope> auto& scope, const auto& key) {
-  key("cover", scope.cover);
-  key("covered", scope.covered);
-  key("sector", scope.sector);
-  key("calls", scope.calls);
-  key("syncs", scope.syncs);
-  key("marks", scope.marks);
-  key("ignored", scope.ignored);
-  key("faults", scope.faults);
-  key("activity", scope.activity);
-  key("notes", scope.notes);
-  key("limits", scope.limits);
+  WALCRASH_KEYS(scope, cover, covered, sector, calls, syncs, marks, ignored, faults, activity,
+                notes, limits);
   key("limit_kinds", Kinds{&scope.limits});
   key("warnings", scope.warnings);
 }
 
 void keys(Is<result::Shard> auto& shard, const auto& key) {
-  key("index", shard.index);
-  key("count", shard.count);
+  WALCRASH_KEYS(shard, index, count);
 }
 
 void keys(Is<result::Share> auto& share, const auto& key) {
@@ -131,32 +99,20 @@ void keys(Is<result::Share> auto& share, const auto& key) {
 }
 
 void keys(Is<result::Result> auto& result, const auto& key) {
-  key("name", result.name);
-  key("model", result.model);
-  key("verdict", result.verdict);
-  key("crash_points", result.crash_points);
-  key("checker_runs", result.checker_runs);
-  key("classes", result.classes);
-  key("seconds", result.seconds);
-  key("scope", result.scope);
-  key("violations", result.violations);
-  key("share", result.share);
+  WALCRASH_KEYS(result, name, model, verdict, crash_points, checker_runs, classes, seconds, scope,
+                violations, share);
 }
 
 void keys(Is<result::MatrixEntry> auto& entry, const auto& key) {
   keys(entry.result, key);
-  key("set", entry.set);
-  key("column", entry.column);
+  WALCRASH_KEYS(entry, set, column);
   key("syscalls", entry.calls);
-  key("syncs", entry.syncs);
-  key("expected", entry.expected);
+  WALCRASH_KEYS(entry, syncs, expected);
 }
 
 // For reading: the other keys of a scenario follow from its results.
 void keys(Is<result::ScenarioResult> auto& scenario, const auto& key) {
-  key("name", scenario.name);
-  key("expect", scenario.expect);
-  key("error", scenario.error);
+  WALCRASH_KEYS(scenario, name, expect, error);
 }
 
 void keys(Is<result::Assignment> auto& assignment, const auto& key) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "walcrash/base/text.h"
 #include "walcrash/report/facts.h"
 
@@ -71,15 +73,8 @@ std::size_t TimelineData::add(const std::vector<result::Call>& calls,
 }
 
 std::string TimelineData::script_text() const {
-  std::string out;
-  for (const char c : Json{{"traces", traces_}, {"findings", findings_}}.dump()) {
-    if (c == '<') {
-      out += "\\u003c";
-    } else {
-      out += c;
-    }
-  }
-  return out;
+  const Json all{{"traces", traces_}, {"findings", findings_}};
+  return boost::replace_all_copy(all.dump(), "<", "\\u003c");
 }
 
 }  // namespace walcrash::report

@@ -11,7 +11,7 @@ addEventListener('DOMContentLoaded', () => {
     for (const root of result.querySelectorAll('div')) {
       if (!root.matches('.timeline:empty')) continue;
       const finding = data.findings[Number(root.dataset.finding)];
-      new Timeline(root, new Story(data.traces[finding.trace], finding));
+      new Timeline(root, new Crash(data.traces[finding.trace], finding));
     }
   };
 

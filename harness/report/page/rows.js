@@ -28,7 +28,7 @@ const FATES = {
   unreached: 'after the crash',
 };
 
-class Story {
+class Crash {
   /**
    * @param {Trace} trace
    * @param {Finding} finding

@@ -9,10 +9,10 @@ const MOST_PIXELS = 8e6;  // browsers cut off taller elements
 class Timeline {
   /**
    * @param {HTMLElement} root
-   * @param {Story} story
+   * @param {Crash} crash
    */
-  constructor(root, story) {
-    this.story = story;
+  constructor(root, crash) {
+    this.crash = crash;
     /** @type {Row[]} */
     this.rows = [];
     this.first = 0;     // the position in `rows` of the first line in view
@@ -31,7 +31,7 @@ class Timeline {
     this.spacer = box('spacer', this.lines);
     this.scroller = make('div', {className: 'scroller', tabIndex: 0}, this.spacer);
 
-    this.lanes.style.setProperty('--lanes', String(laneCount(story)));
+    this.lanes.style.setProperty('--lanes', String(laneCount(crash)));
     this.scroller.onscroll = () => this.followScroll();
     this.strip.onpointerdown = this.strip.onpointermove = event => this.followPointer(event);
     root.append(
@@ -48,25 +48,25 @@ class Timeline {
         this.jumpTo(row => typeof row === 'number' && row >= call.valueAsNumber, 0);
     /** @type {(kind: string) => () => void} */
     const next = kind => () =>
-        this.jumpTo(row => this.story.kindOf(row) === kind, this.selected + 1);
-    const kinds = this.story.finding.notes.map(note => note.kind);
+        this.jumpTo(row => this.crash.kindOf(row) === kind, this.selected + 1);
+    const kinds = this.crash.finding.notes.map(note => note.kind);
     return box(
         'controls', button('crash', next('crash')),
-        ...(this.story.lost.size > 0 ? [button('next loss', next('lost'))] : []),
+        ...(this.crash.lost.size > 0 ? [button('next loss', next('lost'))] : []),
         ...(kinds.includes('repair') ? [button('repair', next('repair'))] : []), call, this.process,
         this.path, make('label', {}, this.inFlight, 'in flight only'), this.status);
   }
 
   filter() {
-    this.rows = this.story.rows(
+    this.rows = this.crash.rows(
         {process: this.process.value, path: this.path.value, inFlight: this.inFlight.checked});
-    const calls = this.rows.length - this.story.finding.notes.length;
+    const calls = this.rows.length - this.crash.finding.notes.length;
     this.status.textContent =
-        `${calls.toLocaleString('en')} of ${this.story.length.toLocaleString('en')} calls`;
-    this.strip.replaceChildren(...stripOf(this.story, this.rows));
+        `${calls.toLocaleString('en')} of ${this.crash.length.toLocaleString('en')} calls`;
+    this.strip.replaceChildren(...stripOf(this.crash, this.rows));
     this.spacer.style.height = `${Math.min(this.rows.length * LINE_HEIGHT, MOST_PIXELS)}px`;
     this.scroller.style.height = `${Math.min(this.rows.length, LINES) * LINE_HEIGHT}px`;
-    const kinds = this.rows.map(row => this.story.kindOf(row));
+    const kinds = this.rows.map(row => this.crash.kindOf(row));
     this.select(kinds.indexOf(kinds.includes('lost') ? 'lost' : 'crash'));
   }
 
@@ -107,8 +107,8 @@ class Timeline {
   }
 
   draw() {
-    const {story, rows, first} = this;
-    const lines = rows.slice(first, first + LINES).map(row => lineOf(story, row));
+    const {crash, rows, first} = this;
+    const lines = rows.slice(first, first + LINES).map(row => lineOf(crash, row));
     lines[this.selected - first]?.classList.add('selected');
     this.lines.replaceChildren(...lines);
 
@@ -120,7 +120,7 @@ class Timeline {
     this.lanes.style.setProperty('--columns', String(stretch.length));
     this.lanes.replaceChildren(
         ...(rows.length > LINES ? [listed] : []),
-        ...lanesOf(story, stretch, position => this.select(from + position)));
+        ...lanesOf(crash, stretch, position => this.select(from + position)));
 
     this.view.style.left = `${100 * from / rows.length}%`;
     this.view.style.width = `${100 * stretch.length / rows.length}%`;
