@@ -140,8 +140,8 @@ TEST_CASE("marks and items may have CRLF, or no last line end") {
   cli.write("items", "\xef\xbb\xbfone\r\n\r\ntwo");
   cli.run(
       kProved,
-      R"(--each items --check '[ $WALCRASH_EXITED = 0 ] || grep -qx "$WALCRASH_ITEM" "$WALCRASH_MARKS"')",
-      R"(echo new > f; printf 'one\r\ntwo')");
+      R"(--each items --check 'cat f; [ $WALCRASH_EXITED = 0 ] || grep -qx "$WALCRASH_ITEM" "$WALCRASH_MARKS"')",
+      R"(echo new > f; printf 'one\r\n'; printf two)");
 }
 
 TEST_CASE("a checker in brackets is one command, and the last of a repeated value counts") {
@@ -155,7 +155,8 @@ TEST_CASE("programs that read their input, print megabytes or leave processes do
   const std::string pids = shell_quote(cli.path("pids"));
   const std::string unruly = fmt::format(
       "cat; head -c 2000000 /dev/zero | tr '\\0' x; echo; sleep 1000 & echo $! >> {}", pids);
-  cli.run(kProved, "--check " + shell_quote(unruly), fmt::format("{}; {}", kSafeReplace, unruly));
+  cli.run(kProved, "--check " + shell_quote("cat f; " + unruly),
+          fmt::format("{}; {}", kSafeReplace, unruly));
   CHECK(cli.must("for pid in $(cat pids); do ps -o stat= -p $pid; done | grep -v Z; true").empty());
 }
 

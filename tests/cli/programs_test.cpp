@@ -109,7 +109,7 @@ TEST_CASE("a checker that breaks in the trial of a repair does not cost the find
   cli.must("touch d/a");
   cli.record("mkdir s; sync .; mv a A; : > s/1; : > s/2; echo moved");
   const std::string check = R"([ -s "$WALCRASH_MARKS" ] || exit 0
-      test -e A && { [ -e s/1 ] || [ -e s/2 ] || rm )" +
+      test -e A && { [ -e s/1 ] || [ ! -e s/2 ] || rm )" +
                             shell_quote(cli.path("d/f")) + "; }";
   const Report report = cli.expect(kViolation, "check", "trace --check " + shell_quote(check));
   CHECK_THAT(report.out, Has("No repair could be tried"));
@@ -137,10 +137,11 @@ TEST_CASE("a finding's replay command rebuilds its state") {
 TEST_CASE("the cache keeps only the newest traces, and a finding does not depend on it") {
   const Cli cli;
   cli.must(
-      "cd \"$XDG_CACHE_HOME\"; mkdir walcrash; for i in $(seq 30); do "
-      "touch -d \"$i hours ago\" walcrash/$i.trace; done");
+      "cd \"$XDG_CACHE_HOME\"; mkdir walcrash; for i in $(seq 10 39); do "
+      "touch -d \"$i hours ago\" walcrash/0123456789$i.trace; done");
   cli.run(kViolation, "--observe 'cat f'", "echo new > f");
-  CHECK(cli.must("cd \"$XDG_CACHE_HOME\"/walcrash; ls | wc -l; ls 1.trace") == "10\n1.trace\n");
+  CHECK(cli.must("cd \"$XDG_CACHE_HOME\"/walcrash; ls | wc -l; ls *8910.trace") ==
+        "10\n012345678910.trace\n");
 
   const Outcome outcome = cli.sh("XDG_CACHE_HOME=$PWD/d walcrash run --dir d --observe 'cat f' " +
                                  workload("echo > f"));
@@ -156,14 +157,17 @@ TEST_CASE("an accepted finding does not hide a new one") {
   const std::string check = "trace --observe ls ";
   const Report all = cli.expect(kViolation, "check", check + "--keep-going");
   const auto& findings = all.results().at(0).at("violations");
-  REQUIRE(findings.size() == 2);
+  // The rename, the unlink before and after the exit, and both at once.
+  REQUIRE(findings.size() == 4);
 
-  const std::string one = check + "--accept " + findings[0].at("fingerprint").get<std::string>();
-  cli.expect(kViolation, "check", one);
-  const Outcome both = cli.sh(fmt::format("walcrash check {} --accept {}='we know'", one,
-                                          findings[1].at("fingerprint").get<std::string>()));
-  CHECK(both.status == kProved);
-  CHECK_THAT(both.out, Has("we know"));
+  std::string known = check;
+  for (const report::Json& finding : findings) {
+    cli.expect(kViolation, "check", known);
+    known += fmt::format(" --accept {}='we know'", finding.at("fingerprint").get<std::string>());
+  }
+  const Outcome every = cli.sh("walcrash check " + known);
+  CHECK(every.status == kProved);
+  CHECK_THAT(every.out, Has("we know"));
 }
 
 // As in "fsync t: needed".
