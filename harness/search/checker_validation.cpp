@@ -112,8 +112,10 @@ std::vector<OrdinaryLines> validate_start(SearchContext& context,
     if (again.ok) fail_unrepeatable(names[check], again);
     fail(
         "the checker `{}` rejects the starting directory, before any call and with no marks: it "
-        "{}. A crash may leave just that state, so it must pass{}",
-        names[check], again.answer->failure, with_output(again));
+        "{}. A crash may leave just that state, so it must pass{}{}",
+        names[check], again.answer->failure,
+        again.answer->hung ? "; if it is only slow, raise --check-timeout" : "",
+        with_output(again));
   }
   return printed;
 }
