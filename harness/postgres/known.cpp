@@ -24,6 +24,7 @@ struct KnownFault {
   std::string opens;
   std::string closes;               // if not empty: by the same process, and not before the crash
   std::string unless;               // that process makes such a call in between
+  std::string ends;                 // no process has made such a call since
   std::string lost;                 // every call that is lost
   std::vector<std::string> output;  // each is one of its lines
   bool needs_promise = false;       // made inside the window
@@ -32,7 +33,8 @@ struct KnownFault {
 KnownFault parse(const EmbeddedFile& file) {
   const std::string name(file.name.substr(0, file.name.rfind('.')));
   const TomlValue top = TomlValue::parse(file.text, std::string(file.name));
-  top.allow_keys({"cause", "why", "opens", "closes", "unless", "lost", "output", "needs_promise"});
+  top.allow_keys(
+      {"cause", "why", "opens", "closes", "unless", "ends", "lost", "output", "needs_promise"});
   const auto optional = [&](std::string_view key) {
     return top.find(key) ? top.at(key).text() : std::string();
   };
@@ -42,6 +44,7 @@ KnownFault parse(const EmbeddedFile& file) {
           .opens = top.at("opens").text(),
           .closes = optional("closes"),
           .unless = optional("unless"),
+          .ends = optional("ends"),
           .lost = top.at("lost").text(),
           .output = top.at("output").texts(),
           .needs_promise = top.find("needs_promise") && top.at("needs_promise").boolean()};
@@ -71,6 +74,9 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   const Call* closing = closing_call(fault, calls, opening);
   const bool is_open =
       fault.closes.empty() || (closing != nullptr && closing->number > finding.calls_before);
+  const bool has_ended = std::ranges::any_of(
+      calls.first(finding.calls_before).subspan(opening.number),
+      [&](const Call& call) { return matches(fault.ends, call.text, opening.path); });
   const auto is_its_loss = [&](const result::Loss& loss) {
     return loss.call.number >= opening.number && matches(fault.lost, loss.call.text, opening.path);
   };
@@ -81,7 +87,7 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   };
   const bool promised = !finding.lost.empty() && finding.last_promise &&
                         finding.last_promise->number > opening.number;
-  return is_open && (promised || !fault.needs_promise) &&
+  return is_open && !has_ended && (promised || !fault.needs_promise) &&
          std::ranges::all_of(finding.lost, is_its_loss) &&
          std::ranges::all_of(fault.output, was_printed);
 }

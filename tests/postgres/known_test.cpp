@@ -152,6 +152,18 @@ TEST_CASE("a lost prepare is known only where recovery looked under the wrong ep
   CHECK(!known_fault(calls, {.calls_before = 2, .lost = {{.call = calls[1]}}, .output = both}));
 }
 
+TEST_CASE("a damaged unlogged sequence is known only until the next checkpoint") {
+  const auto calls = trace_of(
+      "1 create base/5/7_init; 1 write base/5/7_init (8192 bytes at 0); 2 fsync global/pg_control");
+  const auto page = [&](std::uint32_t calls_before) {
+    return page_of(calls, {.calls_before = calls_before,
+                           .lost = {{.call = calls[1]}},
+                           .output = "FATAL:  s takes no write: bad magic number in sequence"});
+  };
+  CHECK(page(2) == "unlogged-sequence.md");
+  CHECK(page(3).empty());
+}
+
 TEST_CASE("each known fault has its page") {
   test::Sandbox().must(R"(cd "$SOURCE" && for file in harness/postgres/known/*.toml; do
     test -s "docs/upstream/$(basename "$file" .toml).md" || exit; done)");
