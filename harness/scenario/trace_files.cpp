@@ -13,6 +13,7 @@
 #include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
+#include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/trace/file.h"
 
 namespace walcrash::scenario {
