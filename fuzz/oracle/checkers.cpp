@@ -27,8 +27,12 @@ class InProcess : public search::Checker {
 }  // namespace
 
 search::Checks checks_of(const Answerer& answerer, std::vector<std::string> names) {
-  return {.names = std::move(names),
-          .make_checker = [answerer] { return std::make_unique<InProcess>(answerer); }};
+  search::Checks checks{.names = std::move(names), .make_checker = [answerer] {
+                          return std::make_unique<InProcess>(answerer);
+                        }};
+  // A random reader may well miss all that a random trace changes.
+  checks.must_be_able_to_fail = false;
+  return checks;
 }
 
 Reader reader_of(const Case& given, std::uint64_t salt) {

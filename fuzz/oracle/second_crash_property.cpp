@@ -60,11 +60,12 @@ void check_second_crash(const Case& given) {
     if (names_a_directory_twice(*given.trace, state)) return;
   }
   std::set<std::uint64_t> seen;
-  const search::Checks checks = explore::in_process_checks(
+  search::Checks checks = explore::in_process_checks(
       {{"recovery", [&](sim::Fs& fs, explore::Promises& /*promises*/) -> explore::Complaint {
           seen.insert(recover(fs, given.seed));
           return std::nullopt;
         }}});
+  checks.must_be_able_to_fail = false;
   const auto checker = checks.make_checker();
   for_all_states(given.trace, given, [&](sim::View& first) {
     const auto recovery = std::make_shared<const trace::Trace>(checker->record(0, first, {}));

@@ -13,7 +13,7 @@
 #include "walcrash/base/error.h"
 
 namespace toml::inline v3 {
-class node;
+class node;  // NOLINT(readability-identifier-naming): the name is toml++'s
 }
 
 namespace walcrash {

@@ -55,7 +55,7 @@ class Walk {
   }
 
   // Returns the target of a link that is to be walked.
-  std::optional<std::string> step(std::string name, bool is_last) {
+  std::optional<std::string> step(const std::string& name, bool is_last) {
     Handle directory = std::exchange(at_, {}).file;
     if (!directory || !S_ISDIR(directory.status.st_mode)) return std::nullopt;
     if (name == "." || (name == ".." && directory.id() == root().id())) {

@@ -248,11 +248,12 @@ TEST_CASE("what a checker does not depend on does not multiply the states") {
       "yes n | dd of=f bs=512 count=8 seek=16 conv=notrunc iflag=fullblock; "
       "cd sub; touch 1 2 3 4 5 6 7 8; cd ..; for i in 1 2 3 4 5 6 7 8; do touch $i; "
       "done");
-  const std::string checker = GENERATE(
-      "cat g", "head -c 8192 f", "tail -c 4096 f", "stat f sub", "ls -ld sub/..",
-      "probe overwritten f", "probe cut-and-grown f", "echo mine > f; cat f",
-      "mv f h; mv sub other", "rm f", "echo more >> f", "mkdir m; mv f m", "test -t 0 < f; sync f",
-      "probe tmpfile sub", "dd if=/dev/zero of=f bs=4096 seek=2 count=1 conv=notrunc; cat f");
+  const std::string checker =
+      GENERATE("cat g", "head -c 8192 f", "tail -c 4096 f", "stat f sub", "ls -ld g sub/..",
+               "probe overwritten f", "probe cut-and-grown f", "echo mine > f; cat f",
+               "mv f h; mv sub other", "rm f", "echo more >> f", "mkdir m; mv f m",
+               "test -t 0 < f; sync f", "test -e g && probe tmpfile sub",
+               "dd if=/dev/zero of=f bs=4096 seek=2 count=1 conv=notrunc; cat f");
   INFO(checker);
   const result::Result result = busy.prove(checking(checker), 512);
   CHECK(result.verdict == Verdict::kProved);

@@ -23,7 +23,7 @@ Fd socket_in(const std::string& folder, Call call) {
   (folder + "/.s.PGSQL.5432").copy(&address.sun_path[0], sizeof address.sun_path - 1);
   Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!socket) fail_errno("cannot make a socket");
-  const auto* general = static_cast<const sockaddr*>(static_cast<const void*>(&address));
+  const auto* general = reinterpret_cast<const sockaddr*>(&address);
   return call(socket.get(), general, sizeof address) == 0 ? std::move(socket) : Fd();
 }
 
