@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <numeric>
 
+#include <boost/algorithm/string/compare.hpp>
 #include <boost/filesystem/path.hpp>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include "walcrash/base/error.h"
 
 namespace walcrash {
 namespace {
@@ -32,10 +34,6 @@ bool is_control(std::string_view character) {
   return first == 0xc2 && static_cast<unsigned char>(character[1]) < 0xa0;
 }
 
-char lower(char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-}
-
 // Upper and lower case count as the same.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -43,7 +41,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char c : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (lower(c) == lower(b[j - 1]) ? 0 : 1);
+      const std::size_t replaced = diagonal + (boost::is_iequal()(c, b[j - 1]) ? 0 : 1);
       diagonal = row[j];
       row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
     }
@@ -126,11 +124,10 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
-std::optional<std::uint64_t> parse_count(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return value;
+std::uint64_t whole_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const std::optional<std::uint64_t> number = parse_number(text);
+  if (number && *number >= least && *number <= most) return *number;
+  fail("'{}' is not a whole number from {} to {}", text, least, most);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
@@ -141,6 +138,12 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
 std::string nearest(std::string_view word, std::span<const std::string> choices) {
   return *std::ranges::min_element(
       choices, {}, [&](const std::string& choice) { return edit_distance(word, choice); });
+}
+
+void fail_unknown(std::string_view what, std::string_view word,
+                  std::span<const std::string> choices) {
+  fail("unknown {} '{}'; did you mean '{}'? The choices are: {}", what, word,
+       nearest(word, choices), fmt::join(choices, ", "));
 }
 
 bool glob_matches(const std::string& glob, const std::string& path) {

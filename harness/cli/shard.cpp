@@ -14,8 +14,8 @@ constexpr std::uint64_t kMostShards = 100000;
 
 result::Shard parse_shard(const std::string& text) {
   const std::vector<std::string_view> parts = split(text, '/');
-  const std::uint64_t index = parse_count(parts.front()).value_or(0);
-  const std::uint64_t count = parse_count(parts.back()).value_or(0);
+  const std::uint64_t index = parse_number(parts.front()).value_or(0);
+  const std::uint64_t count = parse_number(parts.back()).value_or(0);
   if (parts.size() != 2 || index < 1 || index > count || count > kMostShards) {
     fail("'{}' is not I/N, with I from 1 to N and N up to {}, as in 2/4", text, kMostShards);
   }

@@ -1,8 +1,6 @@
 #include "walcrash/conform/filesystem.h"
 
-#include <algorithm>
-
-#include "walcrash/litmus/case.h"
+#include "walcrash/base/text.h"
 
 namespace walcrash::conform {
 
@@ -23,9 +21,8 @@ std::vector<Filesystem> filesystems() {
 }
 
 Filesystem filesystem_named(std::string_view name) {
-  litmus::require_filesystem(name);
   const std::vector<Filesystem> all = filesystems();
-  return *std::ranges::find(all, name, &Filesystem::name);
+  return all[choose("filesystem", name, all, &Filesystem::name)];
 }
 
 }  // namespace walcrash::conform

@@ -47,7 +47,7 @@ std::uint32_t take_pid(std::string_view& line) {
   if (line.starts_with("[pid")) {
     fail("the log was taken from standard error, where lines can mix; use `{}`", kStraceCommand);
   }
-  const auto pid = parse_count(line.substr(0, line.find(' ')));
+  const auto pid = parse_number(line.substr(0, line.find(' ')));
   if (!pid || *pid > std::numeric_limits<std::int32_t>::max()) {
     fail("the line does not start with a process id, so this is no log of `strace -f`; use `{}`",
          kStraceCommand);

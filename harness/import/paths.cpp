@@ -71,7 +71,7 @@ std::optional<Place> Paths::through_proc(const Task& task, const std::string& pa
   parts.erase(parts.begin(), parts.begin() + 2);
   if (parts.size() > 3 && parts[1] == "task") parts.erase(parts.begin(), parts.begin() + 2);
   const Task* owner = &task;
-  if (const auto pid = parse_count(parts[0])) {
+  if (const auto pid = parse_number(parts[0])) {
     const auto found = tasks_.find(static_cast<std::uint32_t>(*pid));
     if (found == tasks_.end()) return std::nullopt;
     owner = &found->second;
@@ -79,7 +79,7 @@ std::optional<Place> Paths::through_proc(const Task& task, const std::string& pa
   if (parts.size() == 2 && parts[1] == "cwd") return owner->context->cwd;
   if (parts.size() == 2 && parts[1] == "root") return at("/");
   if (parts.size() != 3 || parts[1] != "fd") return std::nullopt;
-  const auto fd = parse_count(parts[2]);
+  const auto fd = parse_number(parts[2]);
   const auto found =
       fd ? owner->descriptors->find(static_cast<std::int64_t>(*fd)) : owner->descriptors->end();
   if (found == owner->descriptors->end()) return std::nullopt;

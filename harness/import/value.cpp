@@ -87,10 +87,8 @@ std::int64_t Value::number() const {
     digits.remove_prefix(2);
     base = 16;
   }
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  if (error != std::errc() || end != digits.end()) fail("'{:.40}' is not a number", text);
-  return value;
+  if (const auto value = parse_number<std::int64_t>(digits, base)) return *value;
+  fail("'{:.40}' is not a number", text);
 }
 
 std::uint64_t Value::count() const {

@@ -45,12 +45,7 @@ class Reader {
   explicit Reader(std::string first_name) : first_name_(std::move(first_name)) {}
 
   void take(std::string_view keyword, Words rest) {
-    const std::vector<std::string> keywords{"case",    "asks", "start", "do",  "always",
-                                            "finally", "yes",  "no",    "seen"};
-    if (std::ranges::find(keywords, keyword) == keywords.end()) {
-      fail("a line cannot start with '{}'; did you mean '{}'?", keyword,
-           nearest(keyword, keywords));
-    }
+    choose("keyword", keyword, split("case asks start do always finally yes no seen", ' '));
     if (rest.empty() && keyword != "start") fail("something must follow '{}'", keyword);
     if (keyword == "case") {
       if (rest.size() > 1) fail("a case's name is one word");
@@ -149,14 +144,14 @@ class Reader {
     for (const std::string_view word : Words(on + 1, words.end())) {
       const std::size_t colon = word.find(':');
       const std::vector<std::string_view> ends = split(word.substr(colon + 1), '-');
-      const auto first = parse_count(ends.front());
-      const auto last = parse_count(ends.back());
+      const auto first = parse_number(ends.front());
+      const auto last = parse_number(ends.back());
       const std::size_t ops = current().workload.ops.size();
       if (ends.size() != 2 || !first || !last || *first > *last || *last > ops) {
         fail("'{}' is not FILESYSTEM:FIRST-LAST, within the {} above", word, counted(ops, "call"));
       }
       for (const std::string_view name : split(word.substr(0, colon), ',')) {
-        require_filesystem(name);
+        choose("filesystem", name, kFilesystems);
         current().sightings.push_back(
             {std::string(name), *first, *last, take_listing({words.begin(), on})});
       }
@@ -170,13 +165,6 @@ class Reader {
 };
 
 }  // namespace
-
-void require_filesystem(std::string_view name) {
-  const std::vector<std::string> names(kFilesystems.begin(), kFilesystems.end());
-  if (std::ranges::find(names, name) != names.end()) return;
-  fail("unknown filesystem '{}'; did you mean '{}'? The choices are: {}", name,
-       nearest(name, names), fmt::join(names, ", "));
-}
 
 std::optional<bool> Claim::expected(const std::string& model) const {
   if (std::ranges::find(yes, model) != yes.end()) return true;

@@ -35,8 +35,6 @@ struct Claim {
 // Those on which states are seen. Each has a model of its name.
 constexpr std::array<std::string_view, 6> kFilesystems{
     "ext4", "ext4-journal", "ext4-writeback", "ext4-fast-commit", "xfs", "btrfs"};
-// Throws an Error that gives the nearest of them.
-void require_filesystem(std::string_view name);
 
 // For each n from `first` to `last`, a crash left `tree` when n ops had returned, the next may have
 // been in flight, and no later one had begun.

@@ -1,7 +1,6 @@
 #include "walcrash/litmus/listing.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <boost/filesystem/path.hpp>
 #include <fmt/ranges.h>
@@ -47,18 +46,13 @@ std::string parse_path(std::string_view word) {
 }
 
 std::uint64_t parse_size(std::string_view word) {
-  const auto size = parse_count(word);
-  if (!size || *size > kMaxFileSize) fail("'{}' is not a number from 0 to {}", word, kMaxFileSize);
-  return *size;
+  return whole_number(word, 0, kMaxFileSize);
 }
 
 std::uint32_t parse_mode(std::string_view word) {
-  std::uint32_t mode = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), mode, 8);
-  if (error != std::errc() || end != word.end() || mode > 0777) {
-    fail("'{}' is not a mode such as 600", word);
-  }
-  return mode;
+  const auto mode = parse_number<std::uint32_t>(word, 8);
+  if (!mode || *mode > 0777) fail("'{}' is not a mode such as 600", word);
+  return *mode;
 }
 
 std::string parse_content(std::string_view word) {

@@ -20,6 +20,7 @@ struct Form {
   std::string_view usage;  // its word, then its arguments
 
   std::vector<std::string_view> words() const { return split(usage, ' '); }
+  std::string_view name() const { return words().front(); }
 };
 
 constexpr auto kForms = std::to_array<Form>({
@@ -53,15 +54,6 @@ struct Flag {
 constexpr auto kFlags =
     std::to_array<Flag>({{"O_SYNC", O_SYNC}, {"O_DSYNC", O_DSYNC}, {"O_DIRECT", O_DIRECT}});
 
-const Form& form_named(std::string_view word) {
-  std::vector<std::string> known;
-  for (const Form& form : kForms) {
-    if (form.words()[0] == word) return form;
-    known.emplace_back(form.words()[0]);
-  }
-  fail("unknown call '{}'; did you mean '{}'?", word, nearest(word, known));
-}
-
 void read_argument(std::string_view role, std::string_view word, Operation& op) {
   const bool takes_top = op.kind == Kind::kFsync || op.kind == Kind::kFdatasync;
   if (role == "PATH") op.path = takes_top && word == "." ? "." : parse_path(word);
@@ -85,7 +77,7 @@ std::string argument_text(std::string_view role, const Operation& op) {
 }  // namespace
 
 Operation parse_operation(Words words) {
-  const Form& form = form_named(words[0]);
+  const Form& form = kForms.at(choose("call", words[0], kForms, &Form::name));
   const std::vector<std::string_view> roles = form.words();
   if (words.size() < roles.size() || (words.size() > roles.size() && form.kind != Kind::kWrite)) {
     fail("write this call as: {}", form.usage);

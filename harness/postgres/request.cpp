@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
 #include "walcrash/postgres/build.h"
 #include "walcrash/postgres/scenarios.h"
@@ -17,7 +18,7 @@ std::vector<Script> chosen_scripts(const Request& request) {
   if (!request.sql && request.standby) {
     fail("--standby needs --sql; of the built-in scenarios, `promotion` has a standby");
   }
-  scenario::require_known(request.scenarios, scenario_names());
+  for (const std::string& name : request.scenarios) choose("scenario", name, scenario_names());
   std::vector<Script> scripts =
       request.sql ? std::vector{parse_script(*request.sql)} : built_in_scripts();
   std::erase_if(scripts, [&](const Script& script) {

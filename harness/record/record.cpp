@@ -71,7 +71,7 @@ bool will_go_on(const tracer::Tracee& tracee) {
   // "running", or the call's number and its arguments.
   const std::string now = tracer::read_proc(tracee.proc("syscall"));
   const std::vector<std::string_view> words = split(now, ' ');
-  const tracer::Call* call = tracer::find_call(parse_count(words[0]).value_or(UINT64_MAX));
+  const tracer::Call* call = tracer::find_call(parse_number(words[0]).value_or(UINT64_MAX));
   if (call == nullptr || words.size() < 3) return now.starts_with("running");
   // To wait for no descriptor is to sleep.
   return call->name.ends_with("nanosleep") || (call->name.ends_with("poll") && words[2] == "0x0") ||

@@ -190,20 +190,9 @@ void with_recording(const Scenario& scenario,
   });
 }
 
-void require_known(std::span<const std::string> names, std::span<const std::string> known) {
-  for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0) {
-      fail("there is no scenario '{}'; did you mean '{}'?", name, nearest(name, known));
-    }
-  }
-}
-
 std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names) {
   if (names.empty()) return scenarios;
-  std::vector<std::string> known;
-  known.reserve(scenarios.size());
-  for (const Scenario& scenario : scenarios) known.push_back(scenario.name);
-  require_known(names, known);
+  for (const std::string& name : names) choose("scenario", name, scenarios, &Scenario::name);
   std::erase_if(scenarios, [&](const Scenario& scenario) {
     return std::ranges::count(names, scenario.name) == 0;
   });

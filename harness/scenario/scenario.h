@@ -65,9 +65,6 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use);
 
-// Throws an Error that gives the nearest known name.
-void require_known(std::span<const std::string> names, std::span<const std::string> known);
-
 // Those that `names` asks for, in their own order; all of them if there are no names.
 std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -88,7 +87,7 @@ void take_items(Settings& settings, Value path) {
 }
 
 void take_sector(Settings& settings, Value text) {
-  const std::uint64_t bytes = parse_count(text).value_or(0);
+  const std::uint64_t bytes = parse_number(text).value_or(0);
   if (!std::has_single_bit(bytes) || bytes > sim::kBlockSize) {
     fail("'{}' is not a power of two from 1 to {}", text, sim::kBlockSize);
   }
@@ -212,20 +211,9 @@ std::span<const Setting> all_settings() {
   return kSettings;
 }
 
-std::uint64_t whole_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  const std::optional<std::uint64_t> number = parse_count(text);
-  if (!number || *number < least || *number > most) {
-    fail("'{}' is not a whole number from {} to {}", text, least, most);
-  }
-  return *number;
-}
-
 double seconds(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || !std::isfinite(value) || value <= 0) {
-    fail("'{}' is not a number of seconds above 0", text);
-  }
+  const double value = parse_number<double>(text).value_or(0);
+  if (!std::isfinite(value) || value <= 0) fail("'{}' is not a number of seconds above 0", text);
   return value;
 }
 

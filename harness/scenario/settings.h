@@ -71,8 +71,7 @@ struct Setting {
 
 std::span<const Setting> all_settings();
 
-// For other options that take a number. They throw Error as Setting::take does.
-std::uint64_t whole_number(std::string_view text, std::uint64_t least, std::uint64_t most);
+// For other options that take a time. It throws Error as Setting::take does.
 double seconds(std::string_view text);
 
 }  // namespace walcrash::scenario

@@ -25,7 +25,7 @@ constexpr double kOrphanGraceSeconds = 2;
 std::vector<pid_t> own_children() {
   std::vector<pid_t> children;
   for (const std::string& name : list_directory("/proc")) {
-    const auto pid = static_cast<pid_t>(parse_count(name).value_or(0));
+    const auto pid = static_cast<pid_t>(parse_number(name).value_or(0));
     siginfo_t info{};
     if (pid > 0 &&
         ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) == 0) {

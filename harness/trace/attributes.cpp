@@ -30,7 +30,7 @@ Attributes attributes_of(const Names& names, NameId id) {
   Attributes attributes;
   while (!rest.empty()) {
     const std::string_view name = field();
-    const auto size = parse_count(field());
+    const auto size = parse_number(field());
     if (!size || *size > rest.size()) fail("bad extended attributes");
     attributes.emplace(name, rest.substr(0, *size));
     rest.remove_prefix(*size);

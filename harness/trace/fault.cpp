@@ -57,17 +57,16 @@ Family parse_family(std::string_view word) {
     if (std::ranges::find(calls, word) != calls.end()) return static_cast<Family>(i);
     families.emplace_back(calls.front());
   }
-  fail("unknown call '{}' (did you mean {}?); the calls are {}", word, nearest(word, families),
-       fmt::join(families, ", "));
+  fail_unknown("call", word, families);
 }
 
 std::optional<std::uint64_t> parse_amount(Fault::Kind kind, std::string_view word) {
-  return kind == Fault::Kind::kFail ? parse_errno(word) : parse_count(word);
+  return kind == Fault::Kind::kFail ? parse_errno(word) : parse_number(word);
 }
 
 // A glob may hold colons, so the fields after it are told from the end.
 bool ends_with_nth(Fault::Kind kind, std::span<const std::string_view> fields) {
-  if (kind == Fault::Kind::kDelay || !parse_count(fields.back())) return false;
+  if (kind == Fault::Kind::kDelay || !parse_number(fields.back())) return false;
   if (kind == Fault::Kind::kKill) return fields.size() >= 3;
   if (fields.size() < 4) return false;
   const std::string_view amount = fields[fields.size() - 2];
@@ -97,7 +96,7 @@ Fault parse_fields(Fault::Kind kind, std::vector<std::string_view> fields) {
   }
   if (kind == Fault::Kind::kDelay) fault.nth = 0;
   if (ends_with_nth(kind, fields)) {
-    fault.nth = parse_count(fields.back()).value_or(0);
+    fault.nth = parse_number(fields.back()).value_or(0);
     if (fault.nth == 0) fail("NTH counts from 1");
     fields.pop_back();
   }
@@ -128,7 +127,7 @@ std::optional<std::uint64_t> parse_errno(std::string_view word) {
   if (name == "ENOTSUP") return EOPNOTSUPP;
   if (name == "EWOULDBLOCK") return EAGAIN;
   for (std::uint64_t error = 1; error <= kMaxErrno; ++error) {
-    if (name == errno_name(error) || parse_count(name) == error) return error;
+    if (name == errno_name(error) || parse_number(name) == error) return error;
   }
   return std::nullopt;
 }

@@ -36,7 +36,7 @@ TEST_CASE("a litmus test as editors save it means the same") {
 TEST_CASE("a mistake in a case is reported with its line") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "t:1: the file holds no case"},
-      {"\nfinaly f", "t:2: a line cannot start with 'finaly'; did you mean 'finally'?"},
+      {"\nfinaly f", "t:2: unknown keyword 'finaly'; did you mean 'finally'?"},
       {"do fsnyc f", "t:1: unknown call 'fsnyc'; did you mean 'fsync'?"},
       {"do", "something must follow 'do'"},
       {"do rename f", "write this call as: rename PATH TO"},
@@ -45,7 +45,7 @@ TEST_CASE("a mistake in a case is reported with its line") {
       {"start f", "neither a file"},
       {"start f=a*1", "is not content"},
       {"start f=?*1", "stale byte"},
-      {"start f=A*9999999", "is not a number from 0 to"},
+      {"start f=A*9999999", "is not a whole number from 0 to"},
       {"start f=@999", "is not a mode"},
       {"start f= f/", "listed twice"},
       {"start f= f/g=", "needs its directory"},

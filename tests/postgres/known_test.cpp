@@ -22,7 +22,7 @@ std::vector<Call> trace_of(std::string_view text) {
     const std::string_view line = trim(part);
     const auto words = split(line, ' ');
     Call call{.kind = "mark", .text = fmt::format("mark \"{}\"", line)};
-    if (parse_count(words[0])) {
+    if (parse_number(words[0])) {
       call = {.kind = std::string(words[1]),
               .path = std::string(words[1] == "write" ? words[2] : words.back()),
               .text = std::string(line.substr(words[0].size() + 1)),

@@ -55,7 +55,7 @@ TEST_CASE("faults are parsed, and printed so that they parse again") {
 TEST_CASE("a bad fault names its cause and the form") {
   const std::vector<std::tuple<Kind, std::string, std::string>> cases{
       {Kind::kFail, "fsync:log", "field is missing"},
-      {Kind::kFail, "fsnyc:log:EIO", "did you mean fsync"},
+      {Kind::kFail, "fsnyc:log:EIO", "did you mean 'fsync'"},
       {Kind::kFail, "fsync:log:EOI", "'EOI' is not an errno"},
       {Kind::kFail, "fsync:log:EOI:2", "'EOI' is not an errno"},
       {Kind::kFail, "fsync:log:0", "'0' is not an errno"},

@@ -143,7 +143,7 @@ TEST_CASE("the verbs say what they covered, and refuse what makes no sense") {
       {"verify --preemptions 0 --kill rename:00000001", 0, "--kill rename:00000001"},
       {"verify --preemptions 0 --faults each", 0, "stopped while recycling"},
       {"verify --preemptions 0 --fail unlink:control:EIO", 2, "never fired"},
-      {"verify --set fense=none", 2, "did you mean fence?"},
+      {"verify --set fense=none", 2, "did you mean 'fence'?"},
       {"verify --matrix --set fence=none", 2,
        "--matrix has its own strategies, workload and faults, so it takes no --set"},
       {"wal write .", 2, "holds no log"},

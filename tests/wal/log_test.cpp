@@ -46,13 +46,14 @@ TEST_CASE("strategies, workloads and schedules read back from their text") {
 }
 
 TEST_CASE("a mistake in a strategy, a workload or a schedule says what is wrong") {
-  CHECK_THROWS_WITH(parse_strategy("recyle=lean"), Has("did you mean recycle?"));
-  CHECK_THROWS_WITH(parse_strategy("recycle=batch"), Has("did you mean batched?"));
+  CHECK_THROWS_WITH(parse_strategy("recyle=lean"), Has("did you mean 'recycle'?"));
+  CHECK_THROWS_WITH(parse_strategy("recycle=batch"), Has("did you mean 'batched'?"));
   CHECK_THROWS_WITH(parse_strategy("sync"), Has("sync=VALUE"));
   CHECK_THROWS_WITH(parse_strategy("blocks=65"), Has("from 1 to 64"));
   CHECK_THROWS_WITH(parse_strategy("segments=0"), Has("from 1 to 1000"));
   CHECK_THROWS_WITH(parse_strategy("segment_size=8191"), Has("from 8192"));
-  CHECK_THROWS_WITH(parse_workload("wait comit:40"), Has("step 2") && Has("did you mean commit?"));
+  CHECK_THROWS_WITH(parse_workload("wait comit:40"),
+                    Has("step 2") && Has("did you mean 'commit'?"));
   CHECK_THROWS_WITH(parse_workload("commit:2049"), Has("to 2048"));
   CHECK_THROWS_WITH(parse_workload("commit:40@block-1"), Has("@page-BYTES"));
   CHECK_THROWS_WITH(parse_schedule("4,4"), Has("must rise"));

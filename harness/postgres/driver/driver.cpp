@@ -42,7 +42,7 @@ class Driver {
       : scenario_(required("WALCRASH_PG_SCENARIO")),
         script_(scenario_ + "/script.sql"),
         script_name_(read_file(script_ + ".name")),
-        standby_(parse_count(variable("WALCRASH_PG_STANDBY").value_or(""))),
+        standby_(parse_number(variable("WALCRASH_PG_STANDBY").value_or(""))),
         promises_({.home = required("WALCRASH_PG"),
                    .sockets = required("WALCRASH_PG_SOCKETS"),
                    .live = variable("WALCRASH_PG_LIVE"),

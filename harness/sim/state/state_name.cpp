@@ -12,7 +12,7 @@ StateName StateName::parse(std::string_view text) {
     if (!holds) fail("'{}' names no crash state; copy the name from a finding", text);
   };
   const auto number = [&](std::string_view digits) {
-    const std::uint64_t value = parse_count(digits).value_or(kNever);
+    const std::uint64_t value = parse_number(digits).value_or(kNever);
     require(value < kNever);
     return static_cast<std::uint32_t>(value);
   };

@@ -3,10 +3,11 @@
 #include <isa-l/crc.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include <boost/endian/conversion.hpp>
 #include <fmt/core.h>
+
+#include "walcrash/base/text.h"
 
 namespace walcrash::wal {
 namespace {
@@ -71,9 +72,7 @@ std::optional<std::uint32_t> state_id(std::string_view name) {
   if (name.size() != kNameLength || name.find_first_not_of("0123456789ABCDEF") != name.npos) {
     return std::nullopt;
   }
-  std::uint32_t id = 0;
-  std::from_chars(name.data(), name.data() + name.size(), id, 16);
-  return id;
+  return parse_number<std::uint32_t>(name, 16);
 }
 
 Position past_header(Position position) {

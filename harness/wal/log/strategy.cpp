@@ -67,30 +67,7 @@ std::vector<std::string> words_of(const Key& key) {
 }
 
 const Key& find_key(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Key& known : kKeys) {
-    if (known.name == name) return known;
-    names.emplace_back(known.name);
-  }
-  fail("unknown key '{}' (did you mean {}?); the keys are {}", name, nearest(name, names),
-       fmt::join(names, ", "));
-}
-
-std::uint64_t parse_value(const Key& key, std::string_view value) {
-  if (key.words.empty()) {
-    const std::optional<std::uint64_t> number = parse_count(value);
-    if (!number || *number < key.least || *number > key.most) {
-      fail("{} is a whole number from {} to {}, not '{}'", key.name, key.least, key.most, value);
-    }
-    return *number;
-  }
-  const std::vector<std::string> words = words_of(key);
-  const auto found = std::ranges::find(words, value);
-  if (found == words.end()) {
-    fail("unknown value '{}' for {} (did you mean {}?); the values are {}", value, key.name,
-         nearest(value, words), fmt::join(words, ", "));
-  }
-  return found - words.begin();
+  return kKeys.at(choose("key", name, kKeys, &Key::name));
 }
 
 }  // namespace
@@ -103,7 +80,9 @@ void set(Strategy& strategy, std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
   const Key& found = find_key(trim(assignment.substr(0, equals)));
   if (equals == std::string_view::npos) fail("{0} needs a value: write {0}=VALUE", found.name);
-  found.put(strategy, parse_value(found, trim(assignment.substr(equals + 1))));
+  const std::string_view value = trim(assignment.substr(equals + 1));
+  found.put(strategy, found.words.empty() ? whole_number(value, found.least, found.most)
+                                          : choose(found.name, value, words_of(found)));
 }
 
 Strategy parse_strategy(std::string_view assignments) {

@@ -41,38 +41,25 @@ bool finishes(Kind kind) {
   return kind == Kind::kCommitPrepared || kind == Kind::kRollbackPrepared;
 }
 
-std::uint32_t number(std::string_view text, std::uint32_t least, std::uint32_t most) {
-  const std::optional<std::uint64_t> value = parse_count(text);
-  if (!value || *value < least || *value > most) {
-    fail("'{}' is not a whole number from {} to {}", text, least, most);
-  }
-  return static_cast<std::uint32_t>(*value);
-}
-
 Placement parse_placement(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '-');
   if (parts.size() != 2 || (parts[0] != "page" && parts[0] != "segment")) {
     fail("a place is @page-BYTES or @segment-BYTES");
   }
   return {parts[0] == "page" ? Placement::Edge::kPage : Placement::Edge::kSegment,
-          number(parts[1], 0, kAnyNumber)};
+          static_cast<std::uint32_t>(whole_number(parts[1], 0, kAnyNumber))};
 }
 
 Step parse_step(std::string_view word) {
   const std::vector<std::string_view> halves = split(word, '@');
   const std::vector<std::string_view> fields = split(halves[0], ':');
-  const auto* const known = std::ranges::find(kKinds, fields[0]);
-  if (known == kKinds.end()) {
-    const std::vector<std::string> names(kKinds.begin(), kKinds.end());
-    fail("unknown step (did you mean {}?); the steps are {}", nearest(fields[0], names),
-         fmt::join(names, ", "));
-  }
-  Step step{.kind = static_cast<Kind>(known - kKinds.begin())};
+  Step step{.kind = static_cast<Kind>(choose("step", fields[0], kKinds))};
   const std::size_t most_parts = has_size(step.kind) || finishes(step.kind) ? 2 : 1;
   if (fields.size() > most_parts || halves.size() > most_parts) fail("it has too many parts");
-  if (fields.size() == 2 && finishes(step.kind)) step.which = number(fields[1], 0, kAnyNumber);
+  if (fields.size() == 2 && finishes(step.kind))
+    step.which = whole_number(fields[1], 0, kAnyNumber);
   if (fields.size() == 2 && has_size(step.kind)) {
-    step.size = number(fields[1], kMinRecordSize, kMaxRecordSize);
+    step.size = whole_number(fields[1], kMinRecordSize, kMaxRecordSize);
   }
   if (halves.size() == 2) step.placement = parse_placement(halves[1]);
   return step;
@@ -149,7 +136,7 @@ Schedule parse_schedule(std::string_view text) {
   Schedule schedule;
   if (text == "none") return schedule;
   for (const std::string_view word : split(text, ',')) {
-    const std::uint32_t point = number(trim(word), 0, kAnyNumber);
+    const std::uint32_t point = whole_number(trim(word), 0, kAnyNumber);
     if (!schedule.empty() && point <= schedule.back()) fail("the numbers must rise, as in 3,17");
     schedule.push_back(point);
   }
