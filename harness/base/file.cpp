@@ -84,6 +84,15 @@ std::size_t read_at(int fd, std::uint64_t offset, std::span<char> out, std::stri
   });
 }
 
+std::string read_tail(int fd, std::size_t most, std::string_view what) {
+  struct stat status{};
+  if (::fstat(fd, &status) != 0) fail_errno("cannot read {}", what);
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  std::string tail(size < most ? size : most, '\0');
+  tail.resize(read_at(fd, size - tail.size(), tail, what));
+  return tail;
+}
+
 std::string read_file(const std::string& path, std::size_t limit) {
   const Fd fd = open_file(path, O_RDONLY);
   std::string content;

@@ -40,6 +40,9 @@ void write_at(int fd, std::uint64_t offset, std::string_view data, std::string_v
 // Returns less than `out.size()` only at the end of the file.
 std::size_t read_at(int fd, std::uint64_t offset, std::span<char> out, std::string_view what);
 
+// The last `most` bytes, or all.
+std::string read_tail(int fd, std::size_t most, std::string_view what);
+
 // Refuses a file of more than `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit = std::size_t{1} << 30U);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
@@ -93,6 +95,21 @@ int wait_for(pid_t pid) {
     if (errno != EINTR) fail_errno("cannot wait for process {}", pid);
   }
   return status;
+}
+
+std::string describe_end(int wait_status) {
+  if (!WIFSIGNALED(wait_status))
+    return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  const char* name = ::sigabbrev_np(WTERMSIG(wait_status));
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", WTERMSIG(wait_status));
+}
+
+void forbid_core_files(pid_t pid) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_CORE, &limit);
+  limit.rlim_cur = 0;
+  ::prlimit(pid, RLIMIT_CORE, &limit, nullptr);
 }
 
 }  // namespace walcrash

@@ -33,4 +33,10 @@ pid_t start_process(std::vector<std::string> command, int output,
 // The next wait status of a child or a tracee.
 int wait_for(pid_t pid);
 
+// A wait status in words, as in "exited with status 1" or "was killed by SIGSEGV".
+std::string describe_end(int wait_status);
+
+// For a process in a directory under test, where the kernel would write the file unseen.
+void forbid_core_files(pid_t pid);
+
 }  // namespace walcrash

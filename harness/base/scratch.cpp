@@ -84,8 +84,8 @@ bool remove_tree(const std::string& path) {
   return ::lstat(path.c_str(), &status) != 0 && errno == ENOENT;
 }
 
-Fd scratch_file() {
-  std::string name = scratch_pattern("data", {});
+Fd scratch_file(const std::string& parent) {
+  std::string name = scratch_pattern("data", parent);
   Fd fd(::mkostemp(name.data(), O_CLOEXEC));
   if (!fd) fail_errno("cannot make the scratch file {}", name);
   ::unlink(name.c_str());

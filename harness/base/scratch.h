@@ -11,8 +11,8 @@ namespace walcrash {
 // Removes a file or a tree, whatever its modes, and follows no link. False if something is left.
 bool remove_tree(const std::string& path);
 
-// A file without a name, which the kernel frees when it is closed.
-Fd scratch_file();
+// A file without a name, which the kernel frees when it is closed. `parent` is as below.
+Fd scratch_file(const std::string& parent = {});
 
 // A private directory, removed with all that is in it.
 class ScratchDir {

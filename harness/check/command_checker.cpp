@@ -1,12 +1,11 @@
 #include "walcrash/check/command_checker.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/process.h"
 #include "walcrash/check/capture.h"
 #include "walcrash/check/reads/watcher.h"
 #include "walcrash/record/record.h"
@@ -17,25 +16,12 @@ namespace {
 constexpr const char* kShell = "/bin/sh";
 
 std::string failure_of(int status) {
-  if (WIFSIGNALED(status)) {
-    const char* name = ::sigabbrev_np(WTERMSIG(status));
-    return name != nullptr ? fmt::format("was killed by SIG{}", name)
-                           : fmt::format("was killed by signal {}", WTERMSIG(status));
-  }
-  const int code = WEXITSTATUS(status);
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   const char* meaning = "";
   if (code == 126) meaning = " (a command could not be executed)";
   if (code == 127)
     meaning = " (a command was not found; a relative path starts in the crash state)";
-  return fmt::format("exited with status {}{}", code, meaning);
-}
-
-// The kernel would write a core file into the state, unseen.
-void forbid_core_files(pid_t pid) {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_CORE, &limit);
-  limit.rlim_cur = 0;
-  ::prlimit(pid, RLIMIT_CORE, &limit, nullptr);
+  return describe_end(status) + meaning;
 }
 
 void require_programs(const Check& check, const std::vector<std::string>& suspects,
@@ -55,7 +41,8 @@ void require_programs(const Check& check, const std::vector<std::string>& suspec
 CommandChecker::CommandChecker(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)),
       environment_(plan_->live.diversions()),
-      workspace_(plan_->live.scratch_parent(), *plan_->guests) {
+      scratch_parent_(plan_->live.scratch_parent()),
+ workspace_(scratch_parent_, *plan_->guests) {
   const std::vector<std::string>& given = plan_->commands.environment;
   environment_.insert(environment_.end(), given.begin(), given.end());
 }
@@ -93,21 +80,29 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
   // An observer is only ever compared with itself, so it may print what is normalized.
   const bool normalize = copy == nullptr || errors.has_value();
   Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize});
-  std::optional<int> status;
+  RunEnd end;
   try {
-    status = trace(launch, watcher, turn, deadline);
+    end = trace(launch, watcher, turn, deadline);
   } catch (const Error&) {
     if (!turn.is_spoilt(outside_.used())) throw;
   }
   if (turn.is_spoilt(outside_.used())) return std::nullopt;
 
+  const std::optional<int> status = end.status;
   const Printout& printed = out.finish();
   search::Answer answer{.ok = status == 0, .hung = !status, .output = printed.excerpt()};
   if (errors) {
     answer.observation = printed.identity();
     answer.output += errors->finish().excerpt();
   }
-  if (!answer.ok) {
+  if (end.server) {
+    // What the checker had printed by then is a matter of timing.
+    answer = {.ok = false,
+              .hung = end.server->hung,
+              .failure = "failed because " + end.server->text,
+              .output = end.server->log};
+    workspace_.require_room();
+  } else if (!answer.ok) {
     workspace_.require_room();
     answer.failure =
         status ? failure_of(*status)
@@ -117,32 +112,16 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
   return answer;
 }
 
-std::optional<int> CommandChecker::trace(const tracer::Launch& launch, Watcher& watcher,
-                                         SharedFiles::Turn& turn, Deadline deadline) {
-  const Deadline timeout = Deadline::after(plan_->commands.timeout_seconds);
+RunEnd CommandChecker::trace(const tracer::Launch& launch, Watcher& watcher,
+                             SharedFiles::Turn& turn, Deadline deadline) {
+  const CheckerRun run{&plan_->commands, &plan_->filter, &watcher, scratch_parent_,
+                       [&] { return turn.is_spoilt(outside_.used()); }};
   try {
     const Cores::Lease core(*plan_->cores);
-    tracer::Tracer tracer(launch, plan_->filter, deadline.or_sooner(timeout));
-    forbid_core_files(tracer.root());
-    while (!tracer.status()) {
-      const auto stop = tracer.next();
-      ensure(stop.has_value(), "a checker that has ended has a status");
-      if (stop->kind == tracer::Stop::Kind::kEntry) {
-        StoppedCall call(tracer, *stop);
-        watcher.follow(call);
-        call.release();
-      } else if (stop->kind == tracer::Stop::Kind::kGone) {
-        watcher.forget(stop->tracee);
-      } else if (deadline.passed()) {
-        throw search::OutOfTime();
-      } else if (timeout.passed() || turn.is_spoilt(outside_.used())) {
-        workspace_.damage().everything = true;  // a call may have been cut off
-        return std::nullopt;
-      }
-    }
-    tracer.kill_all();
+    RunEnd end = run.follow(launch, deadline);
+    if (end.is_cut_off) workspace_.damage().everything = true;
     watcher.finish();
-    return tracer.status();
+    return end;
   } catch (...) {
     workspace_.damage().everything = true;
     throw;
@@ -155,6 +134,8 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
   const SharedFiles::Turn turn(*plan_->shared, /*watched=*/false);
   workspace_.show(state);
   workspace_.damage().everything = true;
+  const record::Server& server = plan_->commands.server;
+  const double seconds = plan_->commands.timeout_seconds + (server ? 2 * server.timeout() : 0);
   trace::Trace recovery;
   try {
     recovery =
@@ -165,7 +146,8 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
              .working_directory = workspace_.state_path(),
              .environment = environment(chosen, state.unnoted()),
              .ignore = plan_->commands.ignore,
-             .deadline = deadline.or_sooner(Deadline::after(plan_->commands.timeout_seconds)),
+             .server = server,
+             .deadline = deadline.or_sooner(Deadline::after(seconds)),
              .tolerate_failure = true,
              .quiet = true})
             .trace;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "walcrash/check/checker_run.h"
 #include "walcrash/check/command.h"
 #include "walcrash/check/cores.h"
 #include "walcrash/check/outside/live_directory.h"
@@ -49,12 +50,12 @@ class CommandChecker final : public search::Checker {
   std::optional<search::Answer> attempt(const Check& check, sim::View& state, const RealCopy* copy,
                                         Deadline deadline);
   std::vector<std::string> environment(const Check& check, sim::View& state) const;
-  // Returns the wait status, or nothing if the checker hangs, once none of its processes is left.
-  std::optional<int> trace(const tracer::Launch& launch, Watcher& watcher, SharedFiles::Turn& turn,
-                           Deadline deadline);
+  RunEnd trace(const tracer::Launch& launch, Watcher& watcher, SharedFiles::Turn& turn,
+               Deadline deadline);
 
   std::shared_ptr<const Plan> plan_;
   std::vector<std::string> environment_;  // what is the same in every run
+  std::string scratch_parent_;
   Workspace workspace_;
   OutsidePaths outside_;
 };

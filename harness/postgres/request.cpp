@@ -46,7 +46,7 @@ void with_scenarios(const Request& request, const std::string& bin,
   const std::vector<Script> scripts = chosen_scripts(request);
   load_models(request, scripts);
 
-  const scenario::Unprivileged ordinary(request.user);
+  const scenario::Unprivileged ordinary(scenario::ordinary_user(request.user, "PostgreSQL"));
   require_runnable(bin, ordinary.user());
   try {
     load_models(request, scripts);

@@ -12,6 +12,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/calls/held_call.h"
+#include "walcrash/record/server/running_server.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/trace/validate.h"
 
@@ -37,7 +38,7 @@ void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::P
     recorder.descriptors.forget(tracee.tid);
     if (tracee.tid == tracee.pid)
       recorder.origins.forget(tracee.pid, stop.kind == tracer::Stop::Kind::kGone);
-    if (recorder.tracer.status() == 0) recorder.log_exit({});
+    if (recorder.status() == 0) recorder.log_exit({});
   }
 }
 
@@ -55,13 +56,10 @@ void wake_one(Recorder& recorder) {
     how = fmt::format("was killed by signal {} ({})", WTERMSIG(status),
                       ::strsignal(WTERMSIG(status)));
   }
-  std::string tail;
-  struct stat errors{};
-  if (recorder.errors && ::fstat(recorder.errors.get(), &errors) == 0) {
-    const auto size = static_cast<std::uint64_t>(errors.st_size);
-    tail.resize(std::min(size, kShownErrorBytes));
-    read_at(recorder.errors.get(), size - tail.size(), tail, "the workload's standard error");
-  }
+  const std::string tail =
+      recorder.errors
+          ? read_tail(recorder.errors.get(), kShownErrorBytes, "the workload's standard error")
+          : "";
   fail("the workload failed: {} {}. It must succeed when nothing crashes{}{}",
        recorder.options.command.front(), how, tail.empty() ? "" : ". It printed:\n", trim(tail));
 }
@@ -88,15 +86,15 @@ class Stragglers {
       idle_ = Deadline::after(kIdleSeconds);
     }
     events_ = trace.events.size();
-    if (!idle_.or_sooner(longest_).passed() || recorder.tracer.tracees().empty()) return false;
+    if (!idle_.or_sooner(longest_).passed() || !recorder.tracer.runs(*recorder.workload)) return false;
 
     std::set<std::string> names;
     bool busy = !idle_.passed();
-    for (const tracer::Tracee& tracee : recorder.tracer.tracees()) {
+    for (const tracer::Tracee& tracee : recorder.tracer.tracees(*recorder.workload)) {
       names.insert(tracee.name());
       busy = busy || will_go_on(tracee);
     }
-    recorder.tracer.kill_all();
+    recorder.tracer.kill(*recorder.workload);
     // Nothing follows a sleep for which nobody waits.
     if (busy && names != std::set<std::string>{"sleep"}) {
       trace.recording.limits.push_back(fmt::format(
@@ -119,34 +117,59 @@ class Stragglers {
   std::size_t events_ = 0;
 };
 
-void follow(Recorder& recorder) {
-  std::optional<Stragglers> stragglers;
-  while (const std::optional<tracer::Stop> stop = recorder.tracer.next()) {
-    if (recorder.options.deadline.passed()) {
-      fail(
-          "the time limit passed while the workload {} was running. Raise --time-limit, or "
-          "shorten the workload",
-          recorder.options.command.front());
-    }
-    handle(recorder, *stop, std::nullopt);
-    wake_one(recorder);
-    const std::optional<int> status = recorder.tracer.status();
-    if (!status) continue;
-    if (*status != 0 && !recorder.options.tolerate_failure && !recorder.injector.disturbed()) {
-      report_failure(recorder, *status);
-    }
-    if (!stragglers) stragglers.emplace();
-    if (stragglers->cut_off(recorder)) return;
+// False once no process is left.
+bool follow_one_stop(Recorder& recorder) {
+  const std::optional<tracer::Stop> stop = recorder.tracer.next();
+  if (!stop) return false;
+  if (recorder.options.deadline.passed()) {
+    fail(
+        "the time limit passed while the workload {} was running. Raise --time-limit, or "
+        "shorten the workload",
+        recorder.options.command.front());
   }
+  handle(recorder, *stop, std::nullopt);
+  wake_one(recorder);
+  return true;
+}
+
+bool must_succeed(const Recorder& recorder) {
+  return !recorder.options.tolerate_failure && !recorder.injector.disturbed();
+}
+
+// `server` is null if there is none.
+void follow_workload(Recorder& recorder, RunningServer* server) {
+  recorder.start_workload(server != nullptr ? server->variables() : std::vector<std::string>{});
+  std::optional<Stragglers> stragglers;
+  while (follow_one_stop(recorder)) {
+    const std::optional<int> status = recorder.status();
+    if (server != nullptr && must_succeed(recorder)) {
+      if (status.value_or(0) != 0) server->await_death();
+      server->require_no_trouble();
+    }
+    if (!status) continue;
+    if (*status != 0 && must_succeed(recorder)) report_failure(recorder, *status);
+    if (server != nullptr && !recorder.tracer.runs(*recorder.workload)) break;
+    if (!stragglers) stragglers.emplace();
+    if (stragglers->cut_off(recorder)) break;
+  }
+}
+
+void follow_with_server(Recorder& recorder) {
+  RunningServer server(recorder.options.server,
+                       {&recorder.tracer, &recorder.filter, [&] { follow_one_stop(recorder); }},
+                       recorder.writer.trace().recording.directory, recorder.options.environment);
+  if (server.await_ready()) follow_workload(recorder, &server);
+  // The workload's end may still be in the tracer's queue, behind calls of the server.
+  recorder.output.drain();
+  if (recorder.status() == 0) recorder.log_exit({});
+  server.stop();
+  if (must_succeed(recorder)) server.require_no_trouble();
 }
 
 void require_a_change(const Recorder& recorder) {
   const trace::Trace& trace = recorder.writer.trace();
   const auto changes = [](const trace::Event& event) { return trace::is_change(event.action); };
-  if (recorder.options.tolerate_failure || recorder.injector.disturbed() ||
-      std::ranges::any_of(trace.events, changes)) {
-    return;
-  }
+  if (!must_succeed(recorder) || std::ranges::any_of(trace.events, changes)) return;
   fail(
       "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
       "current directory: check its paths, and --dir",
@@ -155,7 +178,11 @@ void require_a_change(const Recorder& recorder) {
 
 Recorded record_and_check(const Options& options) {
   Recorder recorder(options);
-  follow(recorder);
+  if (options.server) {
+    follow_with_server(recorder);
+  } else {
+    follow_workload(recorder, nullptr);
+  }
   recorder.tracer.kill_all();
   recorder.output.drain();
   recorder.mappings.sample();
@@ -170,14 +197,15 @@ Recorded record_and_check(const Options& options) {
   recorder.origins.add_sources();
   recorder.outward_links.report(recorder.writer);
   return {std::move(recorder.writer.trace()), std::move(recorder.attempts),
-          recorder.tracer.status() != 0 && recorder.injector.disturbed()};
+          recorder.status() != 0 && recorder.injector.disturbed()};
 }
 
 }  // namespace
 
 // The promise is made here, before a daemon can see the process end and act on that.
 void on_exit_group(HeldCall& call) {
-  if (call.tracee().pid == call.recorder().tracer.root() &&
+  const tracer::Program* workload = call.recorder().workload;
+  if (workload != nullptr && call.tracee().pid == workload->root &&
       (call.args()[tracer::Arg::kStatus] & 0xffU) == 0) {
     call.recorder().log_exit(call.origin());
   }

@@ -22,16 +22,23 @@ Recorder::Recorder(const Options& asked)
       output(writer),
       errors(asked.quiet ? scratch_file() : Fd()),
       injector(asked.faults),
-      tracer({.command = asked.command,
-              .working_directory = asked.working_directory,
-              .environment = Output::environment(asked.environment),
-              .stdio = {input.read_end ? input.read_end.get() : tracer::Launch::kNull,
-                        output.terminal(), errors ? errors.get() : STDERR_FILENO},
-              .inherit_descriptors = true},
-             filter_for(asked), asked.deadline),
+      filter(filter_for(asked)),
+      tracer(asked.deadline),
       mappings(writer, tracer) {
   writer.trace().recording.command = asked.command;
   writer.trace().recording.faults = trace::option_texts(asked.faults);
+  writer.trace().recording.server = asked.server.command;
+}
+
+void Recorder::start_workload(const std::vector<std::string>& variables) {
+  tracer::Launch launch{.command = options.command,
+                        .working_directory = options.working_directory,
+                        .environment = Output::environment(options.environment),
+                        .stdio = {input.read_end ? input.read_end.get() : tracer::Launch::kNull,
+                                  output.terminal(), errors ? errors.get() : STDERR_FILENO},
+                        .inherit_descriptors = true};
+  launch.environment.insert(launch.environment.end(), variables.begin(), variables.end());
+  workload = &tracer.start(launch, filter);
 }
 
 void Recorder::log_exit(const trace::Origin& origin) {

@@ -35,8 +35,13 @@ struct RunningSync {
 bool has_no_size_limit(pid_t pid);
 
 struct Recorder {
-  // Takes the snapshot, and starts the workload.
+  // Takes the snapshot.
   explicit Recorder(const Options& asked);
+
+  // `variables` are NAME=VALUE, on top of the options'.
+  void start_workload(const std::vector<std::string>& variables);
+  // Its wait status, once it has started and ended.
+  std::optional<int> status() const { return workload != nullptr ? workload->status : std::nullopt; }
 
   // The first time only.
   void log_exit(const trace::Origin& origin);
@@ -52,7 +57,9 @@ struct Recorder {
   Fd errors;                 // the workload's standard error, if it is kept
   Descriptors descriptors;
   trace::Injector injector;
+  tracer::Filter filter;
   tracer::Tracer tracer;
+  const tracer::Program* workload = nullptr;
   Mappings mappings;
   std::vector<trace::Attempt> attempts;
   std::map<pid_t, Delayed> delayed;

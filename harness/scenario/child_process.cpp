@@ -1,7 +1,6 @@
 #include "walcrash/scenario/child_process.h"
 
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,12 +59,7 @@ std::optional<int> ChildProcess::poll() {
 }
 
 std::string ChildProcess::output_tail() const {
-  struct stat file{};
-  ::fstat(output_.get(), &file);
-  const auto size = static_cast<std::uint64_t>(file.st_size);
-  std::string tail(std::min(size, kTailBytes), '\0');
-  tail.resize(read_at(output_.get(), size - tail.size(), tail, "the output of a process"));
-  return std::string(trim(tail));
+  return std::string(trim(read_tail(output_.get(), kTailBytes, "the output of a process")));
 }
 
 int shell_status(int wait_status) {

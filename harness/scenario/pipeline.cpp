@@ -5,6 +5,7 @@
 #include "walcrash/explore/prover.h"
 #include "walcrash/model/model.h"
 #include "walcrash/scenario/races.h"
+#include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::scenario {
 namespace {
@@ -14,20 +15,24 @@ check::Commands commands_for(const Settings& settings, const trace::Recording& r
   commands.live_directory = recording.directory;
   commands.changed_outside = recording.changed_outside;
   commands.ignore = recording.ignored;
+  commands.server = settings.recording.server;
+  commands.server.timeout_seconds =
+      commands.server.timeout_seconds.value_or(commands.timeout_seconds);
   return commands;
 }
 
-// Proves run after run. The time limit starts with the first.
+// Proves run after run. The time limit starts with the first. While it lives, this process is the
+// settings' user.
 class Proofs {
  public:
   Proofs(const Settings& settings, const Hooks& hooks)
-      : settings_(&settings), hooks_(&hooks), models_(model::load_all(settings.models)) {
+      : settings_(&settings), hooks_(&hooks), models_(model::load_all(settings.models)), user_(settings.user) {
     checks_for(settings, {});  // refuses options that make no sense together
   }
 
   // `is_live` if the directory under test is still as the run left it.
   void add(const Run& run, bool is_live = false) {
-    if (run.trace && hooks_->recorded) hooks_->recorded(run);
+    if (run.trace && hooks_->recorded) user_.as_caller([&] { hooks_->recorded(run); });
     if (!search_) search_ = search_from_now(*settings_);
     if (run.undisturbed) original_ = prover_of(run.undisturbed);
     const std::shared_ptr<explore::Prover> prover = run.trace ? prover_of(run.trace) : nullptr;
@@ -51,7 +56,7 @@ class Proofs {
         result.scope.notes.emplace_back(
             "--races added no run: no process wrote under a name that another made durable.");
       }
-      if (hooks_->proved) hooks_->proved(run, result);
+      if (hooks_->proved) user_.as_caller([&] { hooks_->proved(run, result); });
       results_.push_back(std::move(result));
     }
   }
@@ -90,6 +95,7 @@ class Proofs {
   const Settings* settings_;
   const Hooks* hooks_;
   std::vector<model::Model> models_;
+  Unprivileged user_;
   std::optional<explore::Options> search_;
   std::shared_ptr<explore::Prover> original_;  // of the run that the others repeat
   std::vector<result::Result> results_;
@@ -115,6 +121,7 @@ std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr&
 }
 
 search::Checks checks_for(const Settings& settings, const trace::Recording& recording) {
+  require_whole_server(settings);
   const search::Checks checks = check::command_checks(commands_for(settings, recording));
   return settings.adapt_checks ? settings.adapt_checks(checks) : checks;
 }

@@ -25,7 +25,11 @@ struct Run {
 // Whether record_runs may run the workload more than once.
 bool runs_again(const Settings& settings);
 
-// Records the workload, and then the added runs, each from the same starting directory. It calls
+// What comes before the first recording: it refuses a directory that cannot be tested, and runs
+// the server's setup.
+void prepare_directory(const Settings& settings);
+
+// Does that, records the workload, and then the added runs, each from the same starting directory. It calls
 // `visit` for each; once that returns false, the rest are summed up in one missed run. Only the
 // first run changes the directory.
 void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit);
@@ -34,6 +38,7 @@ void record_runs(const Settings& settings, const std::function<bool(const Run&)>
 // be empty.
 void require_change(const trace::Trace& trace);
 
+// They run as the caller, whatever the settings' user is.
 struct Hooks {
   // Sees each run that has a trace before its proof, and may throw.
   std::function<void(const Run&)> recorded;

@@ -6,6 +6,7 @@
 #include "walcrash/base/file.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/check/state/state_writer.h"
+#include "walcrash/record/server/free_port.h"
 #include "walcrash/scenario/directory_under_test.h"
 
 namespace walcrash::scenario {
@@ -69,7 +70,8 @@ Replayed replay(const sim::TracePtr& trace, const model::Model& model,
   if (error) fail("cannot use {}: {}", directory, error.message());
   if (place.filename_is_dot()) place = place.parent_path();
   Replayed replayed{place.string(), place.string() + ".marks", state->marks().size(),
-                    state->exited()};
+                    state->exited(), trace->recording.server};
+  if (!replayed.server.empty()) replayed.port = record::FreePort().number();
   require_marks_or_nothing(replayed.marks_file, *trace);
   write_into(place, *state);
 

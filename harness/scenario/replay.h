@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "walcrash/sim/state/states.h"
@@ -13,6 +14,8 @@ struct Replayed {
   std::string marks_file;
   std::size_t marks = 0;
   bool exited = false;
+  std::string server;      // the command that the trace was recorded with, if any
+  std::uint16_t port = 0;  // one that is free for it
 };
 
 // `directory` must be new or empty. The marks go beside it. Both are for their owner alone.

@@ -1,8 +1,11 @@
 // The recording half of the pipeline.
 #include <algorithm>
 
+#include <boost/filesystem/operations.hpp>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
+#include "walcrash/record/server/running_server.h"
 #include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/scenario/fresh_start.h"
 #include "walcrash/scenario/pipeline.h"
@@ -84,12 +87,22 @@ void require_change(const trace::Trace& trace) {
   }
 }
 
+void prepare_directory(const Settings& settings) {
+  const record::Options& recording = settings.recording;
+  require_whole_server(settings);
+  require_testable(recording.directory);
+  if (settings.server_setup.empty()) return;
+  record::run_with_server(recording.server, "the server's setup", settings.server_setup,
+                          boost::filesystem::canonical(recording.directory).string(),
+                          recording.environment, setup_deadline(settings));
+}
+
 bool runs_again(const Settings& settings) {
   return settings.each_fault || settings.races || wants_undisturbed_run(settings);
 }
 
 void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit) {
-  require_testable(settings.recording.directory);
+  prepare_directory(settings);
   std::optional<FreshStart> start;
   try {
     if (runs_again(settings)) start.emplace(settings);

@@ -8,6 +8,7 @@
 #include "walcrash/base/text.h"
 #include "walcrash/findings/trace_description.h"
 #include "walcrash/scenario/shell.h"
+#include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::scenario {
 namespace {
@@ -20,7 +21,7 @@ class FreshSetup {
  public:
   explicit FreshSetup(const Scenario& scenario) : settings_(scenario.settings) {
     record::Options& recording = settings_.recording;
-    const Deadline deadline = Deadline::after(std::max(settings_.time_limit, kLeastSetupSeconds));
+    const Deadline deadline = setup_deadline(settings_);
     if (!scenario.service.empty()) {
       service_directory_.emplace("service");
       service_.emplace("the service", scenario.service, service_directory_->path(),
@@ -43,9 +44,6 @@ class FreshSetup {
   Settings& settings() { return settings_; }
 
  private:
-  // A short time limit is meant for the search.
-  static constexpr double kLeastSetupSeconds = 600;
-
   ScratchDir directory_{"scenario"};
   std::optional<ScratchDir> service_directory_;
   std::optional<Shell> service_;
@@ -89,6 +87,7 @@ bool disturbs(const trace::FaultPlan& plan) {
 // Calls `attempt` after a fresh setup, and again with a longer delay while it throws WindowMissed.
 void set_up_until_hit(const Scenario& scenario,
                       const std::function<void(Settings&, bool last)>& attempt) {
+  const Unprivileged user(scenario.settings.user);
   std::vector<trace::Fault> delays;
   for (std::size_t tries = 0;; ++tries) {
     FreshSetup setup(scenario);
@@ -180,6 +179,7 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
   set_up_until_hit(scenario, [&](const Settings& settings, bool last) {
+    prepare_directory(settings);
     const auto trace =
         std::make_shared<const trace::Trace>(record::record(settings.recording).trace);
     const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*trace).calls())

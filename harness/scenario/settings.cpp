@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <csignal>
+#include <cstring>
 #include <utility>
 
 #include "walcrash/base/error.h"
@@ -107,6 +109,16 @@ void take_accepted(Settings& settings, Value text) {
       equals == std::string::npos ? "no reason was given" : text.substr(equals + 1);
 }
 
+void take_stop_signal(Settings& settings, Value name) {
+  for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGKILL}) {
+    const std::string known = ::sigabbrev_np(signal);
+    if (name != known && name != "SIG" + known) continue;
+    settings.recording.server.stop_signal = signal;
+    return;
+  }
+  fail("'{}' is not TERM, INT, QUIT, HUP or KILL", name);
+}
+
 constexpr std::array kSettings{
     Setting{Group::kWorkload, "--dir", "dir", "DIR", kOnce, "The directory under test",
             take_directory},
@@ -123,6 +135,22 @@ constexpr std::array kSettings{
     Setting{Group::kChecker, "--check-timeout", "check_timeout", "SECONDS", kOnce,
             "A checker that runs longer has hung (default: 60)",
             [](Settings& s, Value v) { s.commands.timeout_seconds = seconds(v); }},
+    Setting{Group::kServer, "--server", "server", "CMD", kOnce,
+            "Starts a server on $WALCRASH_PORT, or in $WALCRASH_SOCKET_DIR",
+            [](Settings& s, Value v) { s.recording.server.command = not_blank(v, "the command"); }},
+    Setting{Group::kServer, "--ready", "ready", "CMD", kOnce,
+            "Exits 0 once the server takes requests",
+            [](Settings& s, Value v) { s.recording.server.ready = not_blank(v, "the command"); }},
+    Setting{Group::kServer, "--stop-signal", "stop_signal", "SIGNAL", kOnce,
+            "Stops the server: TERM (the default), INT, QUIT, HUP or KILL", take_stop_signal},
+    Setting{Group::kServer, "--server-timeout", "server_timeout", "SECONDS", kOnce,
+            "For the server to get ready, and to stop (default: 60)",
+            [](Settings& s, Value v) { s.recording.server.timeout_seconds = seconds(v); }},
+    Setting{Group::kSetup, "--server-setup", "server_setup", "CMD", kOnce,
+            "Runs beside the server before the workload, unrecorded",
+            [](Settings& s, Value v) { s.server_setup = not_blank(v, "the command"); }},
+    Setting{Group::kUser, "--user", "user", "NAME", kOnce, "Whom root runs all commands as",
+            [](Settings& s, Value v) { s.user = not_blank(v, "the name"); }},
     Setting{Group::kModels, "--model", "models", "MODEL", kRepeatable,
             "A model's name, a model file, or 'all' (default: linux)",
             [](Settings& s, Value v) { s.models.push_back(v); }},
@@ -179,6 +207,22 @@ explore::Options search_from_now(const Settings& settings) {
   explore::Options options = settings.search;
   options.deadline = options.deadline.or_sooner(Deadline::after(settings.time_limit));
   return options;
+}
+
+Deadline setup_deadline(const Settings& settings) {
+  constexpr double kLeastSeconds = 600;
+  return Deadline::after(std::max(settings.time_limit, kLeastSeconds));
+}
+
+void require_whole_server(const Settings& settings) {
+  const record::Server& server = settings.recording.server;
+  if (server && server.ready.empty())
+    fail("--server needs --ready, a command that exits 0 once the server takes requests");
+  if (server) return;
+  if (!server.ready.empty()) fail("--ready needs --server");
+  if (server.stop_signal) fail("--stop-signal needs --server");
+  if (server.timeout_seconds) fail("--server-timeout needs --server");
+  if (!settings.server_setup.empty()) fail("--server-setup needs --server");
 }
 
 void prefer_command_line(Settings& settings) {

@@ -20,10 +20,12 @@ struct Settings {
   record::Options recording;
   bool each_fault = false;  // --faults each
   bool races = false;
+  std::string server_setup;  // for sh: runs beside the server, before the first recording
+  std::string user;          // for root to become; empty to stay
   std::string
       own_directory;  // a ScratchDir's path, if the directory under test is meant to lie in it
 
-  // The pipeline fills `live_directory` and `ignore`.
+  // The pipeline fills `live_directory`, `ignore` and `server`.
   check::Commands commands;
   // For a built-in scenario whose commands do only part of the judging.
   std::function<search::Checks(search::Checks)> adapt_checks;
@@ -38,6 +40,9 @@ struct Settings {
   std::vector<std::pair<std::string_view, std::string>> given;
 };
 
+// Throws Error if an option of the server is there without one that it needs.
+void require_whole_server(const Settings& settings);
+
 // Gives the command line's options their values again, where a suite's keys have replaced them.
 void prefer_command_line(Settings& settings);
 
@@ -47,12 +52,18 @@ void warn_of_unused_acceptances(const Settings& settings, std::span<result::Resu
 // `settings.search`, with the time limit running from now.
 explore::Options search_from_now(const Settings& settings);
 
+// For a setup that starts now. A short time limit is meant for the search.
+Deadline setup_deadline(const Settings& settings);
+
 struct Setting {
   enum class Group : std::uint8_t {
     kWorkload,  // --dir
     kIgnore,    // --ignore
     kFaults,    // --fail, --short, --disk-full, --kill, --delay, --faults, --races
     kChecker,   // --check, --observe, --allow-rollback, --each, --check-timeout
+    kServer,    // --server, --ready, --stop-signal, --server-timeout
+    kSetup,     // --server-setup
+    kUser,      // --user
     kModels,    // --model
     kSearch,    // --sector, --bound, --no-prune, --keep-going, --accept, --crashes
     kEffort,    // --cover, --time-limit, --jobs

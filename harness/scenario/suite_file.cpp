@@ -89,6 +89,11 @@ class ScenarioReader {
     if (settings.commands.allow_rollback && !settings.commands.observe) {
       values.at("allow_rollback").reject("'allow_rollback' needs 'observe'");
     }
+    try {
+      require_whole_server(settings);
+    } catch (const Error& error) {
+      table.reject("scenario '{}': {}", scenario_.name, error.what());
+    }
     return std::move(scenario_);
   }
 

@@ -55,6 +55,7 @@ auto fields(OneOf<Trace> auto& x) {
 auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
 auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified); }
 auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
+auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.server); }
 auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
 // clang-format on
 
@@ -291,7 +292,8 @@ std::uint64_t format_of(const Trace& trace) {
     return event.thread != 0 || (set != nullptr && set->permissions.attributes != NameId{});
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
-  const bool newer = std::ranges::any_of(trace.inodes, new_inode) ||
+  const bool newer = !trace.recording.server.empty() ||
+ std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);
   return newer ? 2 : 1;

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
@@ -65,9 +66,14 @@ std::shared_ptr<void> start_ticker() {
 
 }  // namespace
 
-Tracer::Tracer(const Launch& launch, const Filter& filter, Deadline deadline)
-    : ticker_(start_ticker()), deadline_(deadline), root_(spawn_traced(launch, filter)) {
-  resume(task(root_).tracee);
+Tracer::Tracer(Deadline deadline) : ticker_(start_ticker()), deadline_(deadline) {}
+
+const Program& Tracer::start(const Launch& launch, const Filter& filter) {
+  Program& program = programs_.emplace_back(Program{.root = spawn_traced(launch, filter)});
+  Task& first = task(program.root);
+  first.program = &program;
+  resume(first.tracee);
+  return program;
 }
 
 std::optional<Stop> Tracer::next() {
@@ -159,6 +165,24 @@ std::vector<Tracee> Tracer::tracees() const {
   return out;
 }
 
+std::vector<Tracee> Tracer::tracees(const Program& program) const {
+  std::vector<Tracee> out;
+  for (const auto& [tid, task] : tasks_) {
+    if (task.program == &program) out.push_back(task.tracee);
+  }
+  return out;
+}
+
+bool Tracer::runs(const Program& program) const {
+  return !program.status || std::ranges::any_of(tasks_, [&](const auto& entry) {
+    return entry.second.program == &program;
+  });
+}
+
+void Tracer::kill(const Program& program) const {
+  for (const Tracee& tracee : tracees(program)) ::kill(tracee.pid, SIGKILL);
+}
+
 void Tracer::enqueue(const Stop& stop) {
   // A thread that has moved on from an entry was killed there, and never makes that call.
   std::erase_if(waiting_, [&](const Stop& earlier) {
@@ -198,7 +222,10 @@ std::optional<Stop> Tracer::interpret(pid_t tid, int status) {
   Task& stopped = task(tid);
   const Tracee tracee = stopped.tracee;
   if (!WIFSTOPPED(status)) {
-    if (tid == root_ && !status_) status_ = status;
+    if (Program* program = stopped.program; program != nullptr && tid == tracee.pid) {
+      program->last_status = status;
+      if (tid == program->root && !program->status) program->status = status;
+    }
     tasks_.erase(tid);
     return Stop{Stop::Kind::kGone, tracee};
   }
@@ -288,8 +315,19 @@ void Tracer::meet_child(pid_t parent) {
 
 Tracer::Task& Tracer::task(pid_t tid) {
   const auto [found, added] = tasks_.try_emplace(tid);
-  if (added) found->second.tracee = {tid, process_of(tid)};
+  if (added) {
+    found->second.tracee = {tid, process_of(tid)};
+    found->second.program = program_of(found->second.tracee);
+  }
   return found->second;
+}
+
+// We meet a child no later than its parent's stop in the fork, so the parent is still there.
+Program* Tracer::program_of(const Tracee& newcomer) {
+  if (programs_.size() == 1) return &programs_.front();
+  const auto parent =
+      tasks_.find(newcomer.tid != newcomer.pid ? newcomer.pid : newcomer.status_field("PPid"));
+  return parent == tasks_.end() ? nullptr : parent->second.program;
 }
 
 }  // namespace walcrash::tracer

@@ -35,6 +35,13 @@ struct Stop {
   std::int64_t result = 0;  // at kReturn; an error is the negative errno
 };
 
+// A command that was started, and all the processes that descend from it.
+struct Program {
+  pid_t root = 0;             // its own process
+  std::optional<int> status;  // the wait status of that, once it has ended
+  int last_status = 0;        // that of the latest of all its processes to end
+};
+
 // Only the thread that made it may use it, and that thread has no other at the same time. While it
 // lives, that thread's blocking calls can fail with EINTR.
 //
@@ -42,10 +49,17 @@ struct Stop {
 // another ABI is an Error. Acting on a tracee that has been killed does nothing.
 class Tracer {
  public:
-  Tracer(const Launch& launch, const Filter& filter, Deadline deadline = {});
+  explicit Tracer(Deadline deadline);
+  Tracer(const Launch& launch, const Filter& filter, Deadline deadline = {}) : Tracer(deadline) {
+    start(launch, filter);
+  }
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer() { kill_all(); }
+
+  // The result is kept up to date for as long as the tracer lives.
+  const Program& start(const Launch& launch, const Filter& filter);
+  void set_deadline(Deadline deadline) { deadline_ = deadline; }
 
   // Empty once every tracee has ended. Throws Interrupted. After the deadline it gives only kTick.
   std::optional<Stop> next();
@@ -70,15 +84,21 @@ class Tracer {
   // Ends every tracee, and waits for them.
   void kill_all() noexcept;
 
-  // The program's own process, and its wait status once it has ended.
-  pid_t root() const { return root_; }
-  std::optional<int> status() const { return status_; }
+  // Sends SIGKILL to one program's tracees. Their kGone comes as usual.
+  void kill(const Program& program) const;
+
+  // The first program's own process, and its wait status once it has ended.
+  pid_t root() const { return programs_.front().root; }
+  std::optional<int> status() const { return programs_.front().status; }
   std::vector<Tracee> tracees() const;
+  std::vector<Tracee> tracees(const Program& program) const;
+  bool runs(const Program& program) const;
 
  private:
   struct Task {
     Tracee tracee;
     Invocation call;
+    Program* program = nullptr;  // null if its parent was killed before we met it
   };
 
   void enqueue(const Stop& stop);
@@ -89,11 +109,11 @@ class Tracer {
   void guard(const Stop& stop);
   void meet_child(pid_t parent);
   Task& task(pid_t tid);
+  Program* program_of(const Tracee& newcomer);
 
   std::shared_ptr<void> ticker_;
   Deadline deadline_;
-  pid_t root_;
-  std::optional<int> status_;
+  std::deque<Program> programs_;
   std::unordered_map<pid_t, Task> tasks_;
   std::deque<Stop> waiting_;  // seen, but not yet handed out
   unsigned turns_ = 0;

@@ -33,6 +33,8 @@ class OutsidePaths {
 
   void begin_run() {
     if (used_.size() + clear_.size() > kMostKept) *this = {};
+    // Ports and abstract sockets are noted whenever they are bound. They sort after the paths.
+    used_.erase(used_.lower_bound("a"), used_.end());
     suspended_ = false;
   }
 

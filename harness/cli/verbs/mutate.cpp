@@ -9,7 +9,7 @@ void add_mutate(Verb& program) {
       "walcrash mutate replace.trace --observe 'cat f' --model linux --model ext4");
   auto& settings = verb.keep<scenario::Settings>();
   const auto& path = verb.argument("TRACE", "A file from `walcrash record`");
-  add_options(verb, settings, {Group::kChecker, Group::kModels, Group::kSearch, Group::kEffort});
+  add_options(verb, settings, {Group::kChecker, Group::kServer, Group::kUser, Group::kModels, Group::kSearch, Group::kEffort});
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     const sim::TracePtr trace = scenario::load_trace(path);

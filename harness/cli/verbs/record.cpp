@@ -1,6 +1,7 @@
 #include "walcrash/base/text.h"
 #include "walcrash/cli/verbs.h"
 #include "walcrash/scenario/trace_files.h"
+#include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::cli {
 
@@ -12,12 +13,13 @@ void add_record(Verb& program) {
   auto& trace_path = verb.keep<std::string>();
   add_options(verb, settings, {Group::kWorkload});
   add_trace_output(verb, trace_path)->required();
-  add_options(verb, settings, {Group::kIgnore, Group::kFaults});
+  add_options(verb, settings, {Group::kServer, Group::kSetup, Group::kUser, Group::kIgnore, Group::kFaults});
   add_workload(verb, settings);
   // It speaks on standard error alone, since the trace may go to standard output.
   verb.run = [&] {
     settings.recording.input = record::Input::standard(scenario::runs_again(settings));
     scenario::TraceFiles traces(trace_path, settings.recording.directory);
+    scenario::Unprivileged user(settings.user);
     int code = 0;
     scenario::record_runs(settings, [&](const scenario::Run& run) {
       if (!run.trace) {
@@ -25,8 +27,10 @@ void add_record(Verb& program) {
         code = result::exit_code(result::Verdict::kBounded);
         return true;
       }
+      std::string file;
+      user.as_caller([&] { file = traces.add(run.trace).value(); });
       complain(fmt::format("recorded {} in {}{}", counted(run.trace->events.size(), "call"),
-                           *traces.add(run.trace), run.name.empty() ? "" : ", with " + run.name));
+                           file, run.name.empty() ? "" : ", with " + run.name));
       complain_of(run.trace->recording);
       return true;
     });

@@ -10,7 +10,7 @@ void add_run(Verb& program) {
   auto& settings = verb.keep<scenario::Settings>();
   auto& trace_path = verb.keep<std::string>();
   add_options(verb, settings,
-              {Group::kWorkload, Group::kChecker, Group::kModels, Group::kIgnore, Group::kSearch,
+              {Group::kWorkload, Group::kChecker, Group::kServer, Group::kSetup, Group::kUser, Group::kModels, Group::kIgnore, Group::kSearch,
                Group::kEffort, Group::kFaults});
   add_trace_output(verb, trace_path);
   auto& outputs = verb.keep<Outputs>(verb);

@@ -21,6 +21,7 @@ std::string heading(const trace::Recording& recording) {
   std::ranges::transform(recording.command, std::back_inserter(words), shell_quote);
   add("directory", {recording.directory});
   if (!words.empty()) add("workload", {fmt::to_string(fmt::join(words, " "))});
+  if (!recording.server.empty()) add("server", {recording.server});
   add("ignored", recording.ignored);
   add("fault", recording.faults);
   add("limit", recording.limits);
@@ -42,14 +43,32 @@ std::string remarks(const trace::Trace& trace, trace::EventId id, std::string_vi
   return parts.empty() ? "" : fmt::format("  [{}]", fmt::join(parts, ", "));
 }
 
+// The command keeps its line ends, so that it can be pasted.
+std::string server_text(const scenario::Replayed& replayed) {
+  const std::string command = shell_quote(replayed.server);
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(command, '\n')) {
+    std::vector<std::string> parts;
+    std::ranges::transform(split(line, '\t'), std::back_inserter(parts), printable);
+    lines.push_back(fmt::to_string(fmt::join(parts, "\t")));
+  }
+  return fmt::format(
+      "To start the server there, as it was recorded:\n"
+      "  export WALCRASH_PORT={} WALCRASH_SOCKET_DIR=\"$(mktemp -d)\" "
+      "WALCRASH_SERVER_LOG=\"$(mktemp)\"\n"
+      "  sh -c {} >>\"$WALCRASH_SERVER_LOG\" 2>&1 &\n",
+      replayed.port, fmt::join(lines, "\n"));
+}
+
 }  // namespace
 
 std::string replay_text(const scenario::Replayed& replayed) {
-  return fmt::format(
+  const std::string checker = fmt::format(
       "The crash state is in {0}, after {1}. To run a checker there:\n"
       "  cd {0} && export WALCRASH_DIR=\"$PWD\" WALCRASH_MARKS={2} WALCRASH_EXITED={3}\n",
       printable(shell_quote(replayed.directory)), counted(replayed.marks, "mark"),
       printable(shell_quote(replayed.marks_file)), replayed.exited ? 1 : 0);
+  return replayed.server.empty() ? checker : checker + server_text(replayed);
 }
 
 void list_calls(const trace::Trace& trace, const std::function<void(std::string_view)>& print) {
