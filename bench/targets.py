@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from shell import Proof, Shell, in_turn, median
+from shell import Proof, Run, Shell, in_turn, median
 
 
 @dataclass(frozen=True)
@@ -192,6 +192,18 @@ def long_trace(sh: Shell) -> Iterator[Row]:
     yield Row("a million calls, 2 GiB", f"a tenth: {short:.1f} s", measured, "12 times; 1 GiB", met)
 
 
+def audit(sh: Shell) -> Iterator[Row]:
+    def measure(calls: int) -> Run:
+        load = f"bench_loads pwrites d/f {calls} 100 {calls * 2 // 3}"
+        sh.run(f"rm -rf d t; mkdir d; walcrash record --dir d -o t -- {load}")
+        return sh.run("walcrash audit t", (1,))
+
+    short, long = measure(100_000), measure(1_000_000)
+    measured = f"{long.seconds:.1f} s, {long.peak_mib:.0f} MiB"
+    what = "`audit` of a million calls, a third in flight"
+    yield Row(what, f"a tenth: {short.seconds:.2f} s", measured, "10 s", long.seconds <= 10)
+
+
 def record_commits(sh: Shell, commits: int, sync: str) -> str:
     """Records appends to a log, and returns the arguments that check them."""
     load = f"for i in $(seq {commits}); do printf '%015d\\n' $i >>d/log; {sync}; echo $i; done"
@@ -236,6 +248,7 @@ TARGETS: dict[str, Callable[[Shell], Iterator[Row]]] = {
         recycling,
         sqlite_wal,
         long_trace,
+        audit,
         ladder,
         first_finding,
     )

@@ -22,6 +22,8 @@ walcrash_module(search USES sim result)
 
 walcrash_module(findings USES search)
 
+walcrash_module(audit USES findings)
+
 walcrash_module(explore USES findings)
 
 walcrash_module(check USES search record PRIVATE Boost::filesystem)
@@ -47,7 +49,7 @@ walcrash_module(report USES result WITHOUT verbs PUBLIC nlohmann_json::nlohmann_
 walcrash_embed(report page_files harness/report/page/*)
 
 # Apart from `report`, which is in the library, since it knows the types of every verb.
-walcrash_module(report/verbs USES report vet wal conform)
+walcrash_module(report/verbs USES report audit vet wal conform)
 
 walcrash_module(cli USES report_verbs postgres import PUBLIC CLI11::CLI11 PRIVATE Boost::filesystem)
 target_compile_definitions(walcrash_cli PRIVATE WALCRASH_VERSION="${PROJECT_VERSION}")

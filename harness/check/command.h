@@ -20,7 +20,7 @@ struct Commands {
   std::string live_directory;                     // a checker that reaches into it is an error
   std::vector<std::string> changed_outside;       // and so is one that follows a symlink to these
   std::vector<std::string> ignore;                // for recording a recovery
-  record::Server server;  // runs beside each check
+  record::Server server;                          // runs beside each check
 };
 
 // One check for each command and item. Throws Error if the commands make no sense together.

@@ -42,7 +42,7 @@ CommandChecker::CommandChecker(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)),
       environment_(plan_->live.diversions()),
       scratch_parent_(plan_->live.scratch_parent()),
- workspace_(scratch_parent_, *plan_->guests) {
+      workspace_(scratch_parent_, *plan_->guests) {
   const std::vector<std::string>& given = plan_->commands.environment;
   environment_.insert(environment_.end(), given.begin(), given.end());
 }
@@ -139,17 +139,16 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
   trace::Trace recovery;
   try {
     recovery =
-        record::record(
-            {.directory = workspace_.state_path(),
-             .command = {kShell, "-c", R"(exec "$0" -c -- "$1" </dev/null >/dev/null)", kShell,
-                         chosen.command},
-             .working_directory = workspace_.state_path(),
-             .environment = environment(chosen, state.unnoted()),
-             .ignore = plan_->commands.ignore,
-             .server = server,
-             .deadline = deadline.or_sooner(Deadline::after(seconds)),
-             .tolerate_failure = true,
-             .quiet = true})
+        record::record({.directory = workspace_.state_path(),
+                        .command = {kShell, "-c", R"(exec "$0" -c -- "$1" </dev/null >/dev/null)",
+                                    kShell, chosen.command},
+                        .working_directory = workspace_.state_path(),
+                        .environment = environment(chosen, state.unnoted()),
+                        .ignore = plan_->commands.ignore,
+                        .server = server,
+                        .deadline = deadline.or_sooner(Deadline::after(seconds)),
+                        .tolerate_failure = true,
+                        .quiet = true})
             .trace;
   } catch (const Error& error) {
     if (deadline.passed()) throw search::OutOfTime();

@@ -29,8 +29,9 @@ CLI::Option* add_option(Verb& verb, scenario::Settings& settings, std::string_vi
   return option->required(setting->group == Group::kWorkload);
 }
 
-void add_workload(Verb& verb, scenario::Settings& settings) {
-  verb.arguments("WORKLOAD", "After --, the program to run and its arguments",
+CLI::Option* add_workload(Verb& verb, scenario::Settings& settings) {
+  return verb
+      .arguments("WORKLOAD", "After --, the program to run and its arguments",
                  settings.recording.command)
       ->required();
 }

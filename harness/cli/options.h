@@ -16,7 +16,7 @@ void add_options(Verb& verb, scenario::Settings& settings, std::initializer_list
 // Adds just one of them, as in "--jobs".
 CLI::Option* add_option(Verb& verb, scenario::Settings& settings, std::string_view name);
 
-void add_workload(Verb& verb, scenario::Settings& settings);
+CLI::Option* add_workload(Verb& verb, scenario::Settings& settings);
 CLI::Option* add_trace_output(Verb& verb, std::string& path);
 CLI::Option* add_selection(Verb& verb, std::string names, std::vector<std::string>& scenarios);
 

@@ -12,6 +12,7 @@ std::unique_ptr<Verb> make_program();
 void add_run(Verb& program);
 void add_record(Verb& program);
 void add_check(Verb& program);
+void add_audit(Verb& program);
 void add_show(Verb& program);
 void add_replay(Verb& program);
 void add_mutate(Verb& program);

@@ -17,7 +17,8 @@ bool is(const trace::Event& event) {
   return std::holds_alternative<Action>(event.action);
 }
 
-// Only these bear on paths, and the others are slow to apply.
+}  // namespace
+
 void apply_names(trace::Tree& tree, const trace::Event& event) {
   if (is<trace::Create>(event) || is<trace::Link>(event) || is<trace::Unlink>(event) ||
       is<trace::Rename>(event)) {
@@ -25,21 +26,25 @@ void apply_names(trace::Tree& tree, const trace::Event& event) {
   }
 }
 
-}  // namespace
+result::Call describe_call(const trace::Trace& trace, const trace::Tree& before,
+                           trace::EventId id) {
+  const trace::Event& event = trace.events[id];
+  trace::Description description = trace::describe(trace, before, event);
+  return {.number = index_of(id) + 1,
+          .name = trace.names[event.call],
+          .kind = std::string(description.kind),
+          .path = std::move(description.path),
+          .text = std::move(description.text),
+          .process = trace::process_label(trace.processes[event.process]),
+          .source = trace.sites[event.site].source};
+}
 
 TraceDescription::TraceDescription(const trace::Trace& trace)
     : trace_(&trace), calls_(std::make_shared<std::vector<result::Call>>()) {
   trace::Tree tree(trace);
   calls_->reserve(trace.events.size());
   for (const trace::Event& event : trace.events) {
-    trace::Description description = trace::describe(trace, tree, event);
-    calls_->push_back({.number = static_cast<std::uint32_t>(calls_->size() + 1),
-                       .name = trace.names[event.call],
-                       .kind = std::string(description.kind),
-                       .path = std::move(description.path),
-                       .text = std::move(description.text),
-                       .process = trace::process_label(trace.processes[event.process]),
-                       .source = trace.sites[event.site].source});
+    calls_->push_back(describe_call(trace, tree, id_at<trace::EventId>(calls_->size())));
     apply_names(tree, event);
   }
   while (last_paths_.size() < trace.inodes.size())

@@ -7,8 +7,15 @@
 
 #include "walcrash/result/result.h"
 #include "walcrash/sim/effects/effects.h"
+#include "walcrash/trace/tree.h"
 
 namespace walcrash::findings {
+
+// Applies the event if it bears on paths. The others are slow to apply.
+void apply_names(trace::Tree& tree, const trace::Event& event);
+
+// `before` has the names as they were before the event.
+result::Call describe_call(const trace::Trace& trace, const trace::Tree& before, trace::EventId id);
 
 class TraceDescription {
  public:

@@ -56,10 +56,9 @@ void wake_one(Recorder& recorder) {
     how = fmt::format("was killed by signal {} ({})", WTERMSIG(status),
                       ::strsignal(WTERMSIG(status)));
   }
-  const std::string tail =
-      recorder.errors
-          ? read_tail(recorder.errors.get(), kShownErrorBytes, "the workload's standard error")
-          : "";
+  const std::string tail = recorder.errors ? read_tail(recorder.errors.get(), kShownErrorBytes,
+                                                       "the workload's standard error")
+                                           : "";
   fail("the workload failed: {} {}. It must succeed when nothing crashes{}{}",
        recorder.options.command.front(), how, tail.empty() ? "" : ". It printed:\n", trim(tail));
 }
@@ -86,7 +85,8 @@ class Stragglers {
       idle_ = Deadline::after(kIdleSeconds);
     }
     events_ = trace.events.size();
-    if (!idle_.or_sooner(longest_).passed() || !recorder.tracer.runs(*recorder.workload)) return false;
+    if (!idle_.or_sooner(longest_).passed() || !recorder.tracer.runs(*recorder.workload))
+      return false;
 
     std::set<std::string> names;
     bool busy = !idle_.passed();

@@ -21,7 +21,7 @@ struct Options {
   std::vector<std::string> environment;  // NAME=VALUE, on top of the caller's
   std::shared_ptr<const Input> input;    // null for /dev/null
   std::vector<std::string> ignore;       // globs
-  Server server;  // is recorded too, but what it prints is no mark
+  Server server;                         // is recorded too, but what it prints is no mark
   trace::FaultPlan faults;
   Deadline deadline;           // passing it is an error
   bool keep_attempts = false;  // fill Recorded::attempts

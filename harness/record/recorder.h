@@ -41,7 +41,9 @@ struct Recorder {
   // `variables` are NAME=VALUE, on top of the options'.
   void start_workload(const std::vector<std::string>& variables);
   // Its wait status, once it has started and ended.
-  std::optional<int> status() const { return workload != nullptr ? workload->status : std::nullopt; }
+  std::optional<int> status() const {
+    return workload != nullptr ? workload->status : std::nullopt;
+  }
 
   // The first time only.
   void log_exit(const trace::Origin& origin);

@@ -12,13 +12,6 @@ namespace {
 
 using Facts = std::vector<Fact>;
 
-std::string call_text(const result::Call& call) {
-  std::string out = fmt::format("call {}, {}", call.number, clipped(call.text));
-  if (!call.process.empty()) out += ", by " + call.process;
-  if (!call.source.empty()) out += " in " + call.source;
-  return out;
-}
-
 void add_each(Facts& out, std::string_view label, const std::vector<std::string>& items,
               std::size_t cap) {
   const std::size_t shown = items.size() > cap + 1 ? cap : items.size();
@@ -114,6 +107,13 @@ std::string cover_advice(result::Rung passing) {
   if (passing == result::Rung::kNone) return {};
   return fmt::format("With --cover {}, this would have exited 0.\n",
                      rung_name(std::min(passing, result::Rung::kEdges)));
+}
+
+std::string call_text(const result::Call& call) {
+  std::string out = fmt::format("call {}, {}", call.number, clipped(call.text));
+  if (!call.process.empty()) out += ", by " + call.process;
+  if (!call.source.empty()) out += " in " + call.source;
+  return out;
 }
 
 std::string clipped(std::string_view text) {

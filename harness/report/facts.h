@@ -27,6 +27,9 @@ struct Caps {
 // A mark or a line of output, cut short if it is very long.
 std::string clipped(std::string_view text);
 
+// As in "call 3, rename t to f, by mv[4711]".
+std::string call_text(const result::Call& call);
+
 std::vector<Fact> facts(const result::Finding& finding, Caps caps);
 
 // What the run did, and what the verdict does and does not cover.

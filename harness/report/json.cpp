@@ -226,6 +226,10 @@ Json json(const result::Finding& finding) {
   return write(finding);
 }
 
+Json json(const result::Call& call) {
+  return write(call);
+}
+
 Json json(const result::MatrixEntry& entry) {
   return write(entry);
 }

@@ -20,6 +20,7 @@ Json json(std::span<const result::Result> results);
 // Everything but Result::calls, which is as long as the trace.
 Json json(const result::Result& result);
 Json json(const result::Finding& finding);
+Json json(const result::Call& call);
 Json json(const result::MatrixEntry& entry);
 Json json(const result::Assignment& assignment);
 

@@ -26,7 +26,10 @@ check::Commands commands_for(const Settings& settings, const trace::Recording& r
 class Proofs {
  public:
   Proofs(const Settings& settings, const Hooks& hooks)
-      : settings_(&settings), hooks_(&hooks), models_(model::load_all(settings.models)), user_(settings.user) {
+      : settings_(&settings),
+        hooks_(&hooks),
+        models_(model::load_all(settings.models)),
+        user_(settings.user) {
     checks_for(settings, {});  // refuses options that make no sense together
   }
 

@@ -25,14 +25,13 @@ struct Run {
 // Whether record_runs may run the workload more than once.
 bool runs_again(const Settings& settings);
 
-// What comes before the first recording: it refuses a directory that cannot be tested, and runs
-// the server's setup.
-void prepare_directory(const Settings& settings);
-
-// Does that, records the workload, and then the added runs, each from the same starting directory. It calls
-// `visit` for each; once that returns false, the rest are summed up in one missed run. Only the
-// first run changes the directory.
+// Runs the server's setup, records the workload, and then the added runs, each from the same
+// starting directory. It calls `visit` for each; once that returns false, the rest are summed up in
+// one missed run. Only the first run changes the directory.
 void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit);
+
+// The same without added runs, as the settings' user.
+sim::TracePtr record_once(const Settings& settings);
 
 // Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would
 // be empty.

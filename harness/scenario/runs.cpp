@@ -10,6 +10,7 @@
 #include "walcrash/scenario/fresh_start.h"
 #include "walcrash/scenario/pipeline.h"
 #include "walcrash/scenario/races.h"
+#include "walcrash/scenario/unprivileged.h"
 #include "walcrash/trace/describe.h"
 
 namespace walcrash::scenario {
@@ -74,6 +75,16 @@ Run record_again(std::string name, record::Options options, const FreshStart& st
   return run;
 }
 
+void prepare_directory(const Settings& settings) {
+  const record::Options& recording = settings.recording;
+  require_whole_server(settings);
+  require_testable(recording.directory);
+  if (settings.server_setup.empty()) return;
+  record::run_with_server(recording.server, "the server's setup", settings.server_setup,
+                          boost::filesystem::canonical(recording.directory).string(),
+                          recording.environment, setup_deadline(settings));
+}
+
 }  // namespace
 
 void require_change(const trace::Trace& trace) {
@@ -87,14 +98,10 @@ void require_change(const trace::Trace& trace) {
   }
 }
 
-void prepare_directory(const Settings& settings) {
-  const record::Options& recording = settings.recording;
-  require_whole_server(settings);
-  require_testable(recording.directory);
-  if (settings.server_setup.empty()) return;
-  record::run_with_server(recording.server, "the server's setup", settings.server_setup,
-                          boost::filesystem::canonical(recording.directory).string(),
-                          recording.environment, setup_deadline(settings));
+sim::TracePtr record_once(const Settings& settings) {
+  const Unprivileged user(settings.user);
+  prepare_directory(settings);
+  return run_of({}, record::record(settings.recording)).trace;
 }
 
 bool runs_again(const Settings& settings) {

@@ -179,9 +179,7 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
   set_up_until_hit(scenario, [&](const Settings& settings, bool last) {
-    prepare_directory(settings);
-    const auto trace =
-        std::make_shared<const trace::Trace>(record::record(settings.recording).trace);
+    const sim::TracePtr trace = record_once(settings);
     const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*trace).calls())
                                       : std::nullopt;
     if (miss && !miss->to_hold.empty() && !last) throw WindowMissed(delays_for(*miss, *trace));

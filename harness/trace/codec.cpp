@@ -293,7 +293,7 @@ std::uint64_t format_of(const Trace& trace) {
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
   const bool newer = !trace.recording.server.empty() ||
- std::ranges::any_of(trace.inodes, new_inode) ||
+                     std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);
   return newer ? 2 : 1;

@@ -74,7 +74,8 @@ struct Recording {
   std::vector<std::string> warnings;  // one sentence each
   // Where symlinks lead out of the directory to something that changed during the run.
   std::vector<std::string> changed_outside;
-  std::string server;  // the command of --server; only ever shown, since a trace may be a stranger's
+  std::string
+      server;  // the command of --server; only ever shown, since a trace may be a stranger's
 
   // Adds to that list, with a warning.
   void note_changed_outside(std::string_view link, const std::string& target);

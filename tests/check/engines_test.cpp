@@ -26,5 +26,14 @@ TEST_CASE("engines with 200 writes finish edges, and fail soon without their syn
   CHECK(run_suite(suite) <= 30);
 }
 
+TEST_CASE("PostgreSQL, as any other server, keeps its commits only with its syncs", "[.full]") {
+  const Outcome outcome = Sandbox().sh(R"sh(
+      PATH=$(ls -d /usr/lib/postgresql/*/bin | tail -n 1):$PATH
+      [ $(id -u) != 0 ] || user='--user nobody'
+      walcrash suite "$SOURCE"/corpora/suites/postgres.toml --jobs 2 $user)sh");
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+}
+
 }  // namespace
 }  // namespace walcrash::test

@@ -18,6 +18,12 @@ Scenario parse_one(std::string_view keys, const std::string& path = "s.toml") {
 TEST_CASE("every option of run has a key") {
   const Scenario scenario = parse_one(R"(
     setup = "s"
+    server = "serve"
+    ready = "ping"
+    server_setup = "fill"
+    stop_signal = "KILL"
+    server_timeout = 5
+    user = "nobody"
     dir = "data"
     check = ["one", "two"]
     each = ["x", "y"]

@@ -10,14 +10,18 @@ void add_check(Verb& program) {
                        "walcrash check replace.trace --observe 'cat f' --model all");
   auto& settings = verb.keep<scenario::Settings>();
   const auto& path = verb.argument("TRACE", "A file from `walcrash record`");
-  add_options(verb, settings, {Group::kChecker, Group::kServer, Group::kUser, Group::kModels, Group::kSearch, Group::kEffort});
+  add_options(verb, settings,
+              {Group::kChecker, Group::kServer, Group::kUser, Group::kModels, Group::kSearch,
+               Group::kEffort});
   add_shard_option(verb, "Do part I of N of the search", settings.search.shard);
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     const sim::TracePtr trace = scenario::load_trace(path);
     settings.recording.directory = trace->recording.directory;
     if (!trace->recording.server.empty() && !settings.recording.server) {
-      complain("the trace was recorded with a server; if the checker needs one, give --server and --ready");
+      complain(
+          "the trace was recorded with a server; if the checker needs one, give --server and "
+          "--ready");
     }
     outputs.watch(settings.search);
     std::vector<result::Result> results = scenario::prove(settings, trace);

@@ -1,5 +1,6 @@
 #include "walcrash/cli/verbs.h"
 #include "walcrash/scenario/trace_files.h"
+#include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::cli {
 
@@ -9,13 +10,18 @@ void add_mutate(Verb& program) {
       "walcrash mutate replace.trace --observe 'cat f' --model linux --model ext4");
   auto& settings = verb.keep<scenario::Settings>();
   const auto& path = verb.argument("TRACE", "A file from `walcrash record`");
-  add_options(verb, settings, {Group::kChecker, Group::kServer, Group::kUser, Group::kModels, Group::kSearch, Group::kEffort});
+  add_options(verb, settings,
+              {Group::kChecker, Group::kServer, Group::kUser, Group::kModels, Group::kSearch,
+               Group::kEffort});
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     const sim::TracePtr trace = scenario::load_trace(path);
     settings.recording.directory = trace->recording.directory;
     outputs.watch(settings.search);
-    vet::Mutation mutation = vet::mutate(settings, trace);
+    vet::Mutation mutation = [&] {
+      const scenario::Unprivileged user(settings.user);
+      return vet::mutate(settings, trace);
+    }();
     for (result::Result& result : mutation.baseline) add_replay_commands(result, path, settings);
     return outputs.deliver(report::report_of(mutation, style()));
   };

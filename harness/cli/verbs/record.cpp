@@ -13,7 +13,8 @@ void add_record(Verb& program) {
   auto& trace_path = verb.keep<std::string>();
   add_options(verb, settings, {Group::kWorkload});
   add_trace_output(verb, trace_path)->required();
-  add_options(verb, settings, {Group::kServer, Group::kSetup, Group::kUser, Group::kIgnore, Group::kFaults});
+  add_options(verb, settings,
+              {Group::kServer, Group::kSetup, Group::kUser, Group::kIgnore, Group::kFaults});
   add_workload(verb, settings);
   // It speaks on standard error alone, since the trace may go to standard output.
   verb.run = [&] {
@@ -29,8 +30,8 @@ void add_record(Verb& program) {
       }
       std::string file;
       user.as_caller([&] { file = traces.add(run.trace).value(); });
-      complain(fmt::format("recorded {} in {}{}", counted(run.trace->events.size(), "call"),
-                           file, run.name.empty() ? "" : ", with " + run.name));
+      complain(fmt::format("recorded {} in {}{}", counted(run.trace->events.size(), "call"), file,
+                           run.name.empty() ? "" : ", with " + run.name));
       complain_of(run.trace->recording);
       return true;
     });

@@ -10,8 +10,8 @@ void add_run(Verb& program) {
   auto& settings = verb.keep<scenario::Settings>();
   auto& trace_path = verb.keep<std::string>();
   add_options(verb, settings,
-              {Group::kWorkload, Group::kChecker, Group::kServer, Group::kSetup, Group::kUser, Group::kModels, Group::kIgnore, Group::kSearch,
-               Group::kEffort, Group::kFaults});
+              {Group::kWorkload, Group::kChecker, Group::kServer, Group::kSetup, Group::kUser,
+               Group::kModels, Group::kIgnore, Group::kSearch, Group::kEffort, Group::kFaults});
   add_trace_output(verb, trace_path);
   auto& outputs = verb.keep<Outputs>(verb);
   add_workload(verb, settings);

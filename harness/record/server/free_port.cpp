@@ -48,7 +48,8 @@ FreePort::FreePort() {
   for (unsigned tries = 0; tries < kPortTries; ++tries) {
     number_ = static_cast<std::uint16_t>(ports(random));
     claim_ = claim_port(number_);
-    if (claim_ && socket_at(AF_INET, sockaddr_in{.sin_family = AF_INET, .sin_port = htons(number_)}))
+    if (claim_ &&
+        socket_at(AF_INET, sockaddr_in{.sin_family = AF_INET, .sin_port = htons(number_)}))
       return;
   }
   fail("found no free port for the server from {} to {}", ports.min(), ports.max());

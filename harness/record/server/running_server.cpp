@@ -45,8 +45,7 @@ std::string last_lines(const Fd& log, std::size_t count) {
   std::vector<std::string_view> lines = lines_of(tail);
   std::erase_if(lines, [](std::string_view line) { return trim(line).empty(); });
   if (lines.empty()) return {};
-  return fmt::format("{}\n",
-                     fmt::join(std::span(lines).last(std::min(count, lines.size())), "\n"));
+  return fmt::format("{}\n", fmt::join(std::span(lines).last(std::min(count, lines.size())), "\n"));
 }
 
 bool could_not_run(int wait_status) {
@@ -179,7 +178,7 @@ void RunningServer::require_no_trouble() {
        trouble_->log.empty() ? "" : ". The end of its log:\n", trim(trouble_->log));
 }
 
-void run_with_server(const Server& server, const std::string& what, const std::string& client,
+void run_with_server(Server server, const std::string& what, const std::string& client,
                      const std::string& directory, const std::vector<std::string>& environment,
                      Deadline deadline) {
   const tracer::Filter nothing([](const tracer::Call&) { return tracer::Trap::never(); });
@@ -189,6 +188,7 @@ void run_with_server(const Server& server, const std::string& what, const std::s
     const std::optional<tracer::Stop> stop = tracer.next();
     if (stop && stop->kind == tracer::Stop::Kind::kEntry) tracer.resume(stop->tracee);
   };
+  server.stop_signal.reset();  // what the client has done is to be kept
   RunningServer running(server, {&tracer, &nothing, step}, directory, environment);
   running.await_ready();
   running.require_no_trouble();

@@ -81,8 +81,8 @@ class RunningServer {
 };
 
 // Runs the shell command `client` beside the server, and records neither. `what` names it in
-// errors. Throws Error unless both do well.
-void run_with_server(const Server& server, const std::string& what, const std::string& client,
+// errors. The server is stopped with SIGTERM. Throws Error unless both do well.
+void run_with_server(Server server, const std::string& what, const std::string& client,
                      const std::string& directory, const std::vector<std::string>& environment,
                      Deadline deadline);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "walcrash/audit/audit.h"
 #include "walcrash/conform/trial.h"
 #include "walcrash/litmus/answers.h"
 #include "walcrash/report/grid.h"
@@ -59,6 +60,8 @@ Report report_of(const result::CommandResults& merged, TextStyle style);
 Report report_of(const result::Review& review, bool as_markdown);
 
 Report report_of(const vet::Mutation& mutation, TextStyle style);
+
+Report report_of(std::span<const audit::Audit> audits, TextStyle style);
 
 std::string bench_heading(const wal::BenchOptions& options, std::string_view filesystem,
                           std::string_view model);

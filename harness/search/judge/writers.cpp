@@ -61,4 +61,17 @@ std::vector<std::vector<EventId>> Writers::unpromised(std::size_t begin, std::si
   return found;
 }
 
+std::map<EventId, EventId> Writers::deferred() const {
+  std::map<EventId, EventId> promised_by;
+  for (const auto& [marks, changes] : writers_) {
+    for (const EventId change : changes) {
+      const auto own = std::ranges::lower_bound(marks, change);
+      if (own == marks.end()) break;
+      const auto of_all = std::ranges::lower_bound(promises_of_all_, change);
+      promised_by[change] = of_all == promises_of_all_.end() ? *own : std::min(*own, *of_all);
+    }
+  }
+  return promised_by;
+}
+
 }  // namespace walcrash::search

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "walcrash/trace/trace.h"
@@ -18,6 +19,10 @@ class Writers {
   // For each writer that has any, its changes before `end` that nothing before `begin` has
   // promised.
   std::vector<std::vector<trace::EventId>> unpromised(std::size_t begin, std::size_t end) const;
+
+  // The same, change by change: the first promise that speaks for each. Those that are not listed
+  // are promised by the next.
+  std::map<trace::EventId, trace::EventId> deferred() const;
 
  private:
   struct Writer {
