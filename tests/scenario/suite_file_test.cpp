@@ -54,6 +54,12 @@ TEST_CASE("every option of run has a key") {
   CHECK(settings.recording.ignore == Strings{"*.pid"});
   CHECK(settings.recording.faults.faults.size() == 4);
   CHECK(settings.recording.faults.disk_full == 10'000'000'000U);
+  CHECK(settings.recording.server.command == "serve");
+  CHECK(settings.recording.server.ready == "ping");
+  CHECK(settings.recording.server.stop_signal == 9);
+  CHECK(settings.recording.server.timeout() == 5);
+  CHECK(settings.server_setup == "fill");
+  CHECK(settings.user == "nobody");
   CHECK(settings.commands.checks == Strings{"one", "two"});
   CHECK(settings.commands.items == Strings{"x", "y"});
   CHECK(settings.commands.timeout_seconds == 2.5);

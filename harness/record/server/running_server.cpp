@@ -194,12 +194,7 @@ void run_with_server(Server server, const std::string& what, const std::string& 
   running.require_no_trouble();
 
   const Fd output = scratch_file();
-  tracer::Launch launch{.command = {"/bin/sh", "-c", "--", client},
-                        .working_directory = directory,
-                        .environment = environment,
-                        .stdio = {tracer::Launch::kNull, output.get(), output.get()}};
-  std::ranges::copy(running.variables(), std::back_inserter(launch.environment));
-  const tracer::Program& program = tracer.start(launch, nothing);
+  const tracer::Program& program = running.start(client, output);
   while (!program.status && !running.trouble()) step();
   tracer.kill(program);
   if (program.status != 0) running.await_death();

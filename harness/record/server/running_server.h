@@ -44,6 +44,8 @@ class RunningServer {
 
   // NAME=VALUE, which tell a client where the server is.
   const std::vector<std::string>& variables() const { return variables_; }
+  // Starts a shell command in the server's directory, with its environment.
+  const tracer::Program& start(const std::string& command, const Fd& output);
 
   bool await_ready();
   // Once it is ready, it is no trouble that it exits with 0: a client may have shut it down.
@@ -58,7 +60,6 @@ class RunningServer {
   void require_no_trouble();
 
  private:
-  const tracer::Program& start(const std::string& command, const Fd& output);
   bool runs() const { return host_.tracer->runs(*program_); }
   std::optional<int> bad_status() const;
   bool has_ended() const { return bad_status() || !runs(); }

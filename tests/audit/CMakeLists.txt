@@ -1,0 +1,1 @@
+walcrash_tests(audit walcrash_audit walcrash_oracle)
