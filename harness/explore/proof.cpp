@@ -89,6 +89,7 @@ class Proof {
   // A rung is covered once every pass has finished it, so the passes climb side by side.
   void climb() {
     Pass& first = add_pass(session_->answers, result_.scope.sector, plan("searching"));
+    if (!options_->validate) session_->trust_original();
     session_->validate_start(first.context);
     result_.crash_points = first.search.coverage().crash_points;
     if (options_->crashes > 1) add_second_crash();
@@ -98,7 +99,7 @@ class Proof {
       if (rung == Rung::kAll && second_crash_) take_time_for_recoveries();
       finished = std::ranges::all_of(
           passes_, [&](Pass& pass) { return pass.replaced || finish(pass, rung); });
-      if (finished && rung == Rung::kPlug) validate_reads(first.context);
+      if (finished && rung == Rung::kPlug && options_->validate) validate_reads(first.context);
       if (finished) result_.scope.covered = lowest_covered();
     }
     if (findings_.closed()) return;

@@ -22,6 +22,8 @@ class Prover::Session {
   search::Ending run(const search::Question& question, sim::View& view);
   // Throws Error unless the checks accept the starting directory. It asks them only once.
   void validate_start(search::SearchContext& context);
+  // In its place: the original has asked them.
+  void trust_original() { ordinary_lines_ = original->ordinary_lines_; }
   bool was_searched() const { return !ordinary_lines_.empty(); }
   // Made when first needed, which a proof never does.
   const findings::TraceDescription& description();

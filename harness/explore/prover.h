@@ -48,6 +48,8 @@ struct Options {
   std::vector<trace::EventId> dropped_syncs;
   // Skips the crash points before this event, which were proved on a trace that begins the same.
   std::size_t from_event = 0;
+  // Whether to test the checker itself. If not, the original's proof must have done so.
+  bool validate = true;
   // Explores only this share of the classes. The verdict is then never proved; see Result::share.
   std::optional<result::Shard> shard;
   // Called often, from one thread at a time.

@@ -6,6 +6,7 @@
 
 #include "walcrash/base/text.h"
 #include "walcrash/findings/repair_candidates.h"
+#include "walcrash/findings/trace_description.h"
 #include "walcrash/search/checker_validation.h"
 #include "walcrash/sim/state/state_name.h"
 
@@ -122,6 +123,9 @@ result::Finding confirm(search::SearchContext& context, const Explainer& explain
   }
   if (point.promises > 0) {
     finding.last_promise = explainer.description().call(all.catalog->promises[point.promises - 1]);
+  }
+  if (const auto windows = windows_in(all.trace(), point.events); !windows.empty()) {
+    finding.schedule = windows.front();
   }
   list_calls(question.state->state_class, finding);
   if (ending->recrash) add_recrash(*ending->recrash, finding);

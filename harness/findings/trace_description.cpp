@@ -79,11 +79,37 @@ std::string TraceDescription::crash(const sim::Effects& effects,
   return "just before " + cite(next);
 }
 
+std::vector<result::Window> windows_in(const trace::Trace& trace, std::size_t events) {
+  using Kind = trace::Injected::Kind;
+  std::vector<result::Window> windows;
+  if (std::ranges::none_of(trace.events, is<trace::Injected>)) return windows;
+  trace::Tree tree(trace);
+  bool is_open = false;
+  for (std::size_t i = 0; i < events; ++i) {
+    const auto id = id_at<trace::EventId>(i);
+    const auto* injected = std::get_if<trace::Injected>(&trace.events[id].action);
+    const Kind kind = injected != nullptr ? injected->kind : Kind::kFault;
+    if (kind == Kind::kHeld) {
+      windows.push_back({describe_call(trace, tree, id)});
+      windows.back().held.text = trace.names[injected->text];
+      is_open = true;
+    } else if (is_open && kind == Kind::kLetGo) {
+      windows.back().until = trace.names[injected->text];
+      is_open = false;
+    } else if (is_open && ++windows.back().calls_inside <= result::Window::kMostListed) {
+      windows.back().inside.push_back(describe_call(trace, tree, id));
+    }
+    apply_names(tree, trace.events[id]);
+  }
+  return windows;
+}
+
 result::Scope scope_of(const trace::Trace& trace) {
   const trace::Recording& recording = trace.recording;
   result::Scope scope{.calls = trace.events.size(),
                       .ignored = recording.ignored,
                       .faults = recording.faults,
+                      .windows = windows_in(trace, trace.events.size()),
                       .warnings = recording.warnings};
   for (const std::string& limit : recording.limits) scope.limits.push_back({.text = limit});
   std::map<std::tuple<std::string, std::string_view, std::string>, std::size_t> rows;

@@ -38,6 +38,9 @@ class TraceDescription {
   Table<trace::InodeId, std::string> last_paths_;
 };
 
+// The windows among the first so many events. One that is still open then has no `until`.
+std::vector<result::Window> windows_in(const trace::Trace& trace, std::size_t events);
+
 // What the run did, and how it was recorded.
 result::Scope scope_of(const trace::Trace& trace);
 

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/process.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/calls/held_call.h"
 #include "walcrash/record/server/running_server.h"
@@ -33,6 +34,7 @@ void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::P
     on_sync_return(recorder, stop);
   } else if (stop.kind != tracer::Stop::Kind::kTick) {
     recorder.delayed.erase(tracee.tid);
+    recorder.gate.forget(tracee.tid);
     recorder.syncing.erase(tracee.tid);
     recorder.printers.erase(tracee.tid);
     recorder.descriptors.forget(tracee.tid);
@@ -43,11 +45,23 @@ void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::P
 }
 
 void wake_one(Recorder& recorder) {
+  if (const pid_t held = recorder.gate.held();
+      held != 0 && recorder.gate.watch(recorder.delayed.size() > 1)) {
+    recorder.delayed.at(held).due = Deadline::after(0);
+  }
   const auto due = std::ranges::find_if(
       recorder.delayed, [](const auto& entry) { return entry.second.due.passed(); });
   if (due == recorder.delayed.end()) return;
   const Delayed delayed = recorder.delayed.extract(due).mapped();
   handle(recorder, delayed.stop, delayed.permit);
+}
+
+// To follow a sentence.
+std::string errors_printed(const Recorder& recorder) {
+  const std::string tail = recorder.errors ? read_tail(recorder.errors.get(), kShownErrorBytes,
+                                                       "the workload's standard error")
+                                           : "";
+  return tail.empty() ? "" : fmt::format(". It printed:\n{}", trim(tail));
 }
 
 [[noreturn]] void report_failure(const Recorder& recorder, int status) {
@@ -56,11 +70,8 @@ void wake_one(Recorder& recorder) {
     how = fmt::format("was killed by signal {} ({})", WTERMSIG(status),
                       ::strsignal(WTERMSIG(status)));
   }
-  const std::string tail = recorder.errors ? read_tail(recorder.errors.get(), kShownErrorBytes,
-                                                       "the workload's standard error")
-                                           : "";
-  fail("the workload failed: {} {}. It must succeed when nothing crashes{}{}",
-       recorder.options.command.front(), how, tail.empty() ? "" : ". It printed:\n", trim(tail));
+  fail("the workload failed: {} {}. It must succeed when nothing crashes{}",
+       recorder.options.command.front(), how, errors_printed(recorder));
 }
 
 // Whether it will go on by itself: it computes, or sleeps. A server waits to be asked.
@@ -127,13 +138,17 @@ bool follow_one_stop(Recorder& recorder) {
         "shorten the workload",
         recorder.options.command.front());
   }
+  const trace::EventId before = recorder.writer.now();
   handle(recorder, *stop, std::nullopt);
   wake_one(recorder);
+  if (recorder.writer.now() != before) recorder.last_event_seconds = recorder.stopwatch.seconds();
   return true;
 }
 
+// A workload may give up on a call that is held, as on any slow disk.
 bool must_succeed(const Recorder& recorder) {
-  return !recorder.options.tolerate_failure && !recorder.injector.disturbed();
+  return !recorder.options.tolerate_failure && !recorder.injector.disturbed() &&
+         !recorder.was_gated;
 }
 
 // `server` is null if there is none.
@@ -146,7 +161,7 @@ void follow_workload(Recorder& recorder, RunningServer* server) {
       if (status.value_or(0) != 0) server->await_death();
       server->require_no_trouble();
     }
-    if (!status) continue;
+    if (!status || recorder.gate.held() != 0) continue;
     if (*status != 0 && must_succeed(recorder)) report_failure(recorder, *status);
     if (server != nullptr && !recorder.tracer.runs(*recorder.workload)) break;
     if (!stragglers) stragglers.emplace();
@@ -194,10 +209,16 @@ Recorded record_and_check(const Options& options) {
   self_check(recorder.writer);
   require_a_change(recorder);
   recorder.injector.require_all_fired();
+  if (recorder.was_gated && recorder.status() != 0 && !recorder.injector.disturbed()) {
+    recorder.writer.trace().recording.warnings.push_back(
+        fmt::format("With this schedule the workload {}, and promised nothing more{}",
+                    recorder.status() ? describe_end(*recorder.status()) : "did not start",
+                    errors_printed(recorder)));
+  }
   recorder.origins.add_sources();
   recorder.outward_links.report(recorder.writer);
   return {std::move(recorder.writer.trace()), std::move(recorder.attempts),
-          recorder.status() != 0 && recorder.injector.disturbed()};
+          recorder.status() != 0 && recorder.injector.disturbed(), recorder.last_event_seconds};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "walcrash/base/stop.h"
+#include "walcrash/record/gate.h"
 #include "walcrash/record/input.h"
 #include "walcrash/record/server/server.h"
 #include "walcrash/trace/fault.h"
@@ -23,6 +24,7 @@ struct Options {
   std::vector<std::string> ignore;       // globs
   Server server;                         // is recorded too, but what it prints is no mark
   trace::FaultPlan faults;
+  GateOptions gate;            // for the faults that hold a call
   Deadline deadline;           // passing it is an error
   bool keep_attempts = false;  // fill Recorded::attempts
   bool tolerate_failure =
@@ -34,6 +36,7 @@ struct Recorded {
   trace::Trace trace;
   std::vector<trace::Attempt> attempts;  // every call that a fault could have hit, in order
   bool stopped_by_fault = false;         // it exited unsuccessfully after an injected fault
+  double seconds = 0;                    // up to its last event
 };
 
 // Throws Error if the workload cannot start, fails without an injected fault, makes a change that

@@ -24,7 +24,8 @@ Recorder::Recorder(const Options& asked)
       injector(asked.faults),
       filter(filter_for(asked)),
       tracer(asked.deadline),
-      mappings(writer, tracer) {
+      mappings(writer, tracer),
+      gate(asked.gate, tracer, writer) {
   writer.trace().recording.command = asked.command;
   writer.trace().recording.faults = trace::option_texts(asked.faults);
   writer.trace().recording.server = asked.server.command;

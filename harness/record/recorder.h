@@ -18,7 +18,7 @@
 
 namespace walcrash::record {
 
-// A tracee that is held for a time. A call at its entry is looked at afresh when it is due.
+// A tracee that is held for a time, or until the gate opens. A call at its entry is looked at afresh when it is due.
 struct Delayed {
   tracer::Stop stop;
   Deadline due;
@@ -63,11 +63,15 @@ struct Recorder {
   tracer::Tracer tracer;
   const tracer::Program* workload = nullptr;
   Mappings mappings;
+  Gate gate;
   std::vector<trace::Attempt> attempts;
   std::map<pid_t, Delayed> delayed;
   std::map<pid_t, RunningSync> syncing;
   std::string buffer;  // for the data of a write
   bool unlimited = has_no_size_limit(0);
+  bool was_gated = false;
+  Stopwatch stopwatch;
+  double last_event_seconds = 0;
   bool exited = false;  // the Exit has been logged
 };
 

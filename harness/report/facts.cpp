@@ -48,6 +48,27 @@ void add_losses(Facts& out, const std::vector<result::Loss>& lost, std::size_t c
   if (shown < lost.size()) out.push_back({"lost", fmt::format("and {} more", lost.size() - shown)});
 }
 
+// Of many calls, the promises and the last say most.
+void add_window(Facts& out, const result::Window& window, std::size_t cap) {
+  out.push_back({"held", call_text(window.held)});
+  std::vector<result::Call> shown = window.inside;
+  const auto is_dull = [](const result::Call& call) { return call.kind != "mark"; };
+  while (shown.size() > std::max<std::size_t>(cap, 2)) {
+    const auto dull = std::find_if(shown.rbegin() + 1, shown.rend(), is_dull);
+    shown.erase(dull == shown.rend() ? shown.end() - 2 : dull.base() - 1);
+  }
+  if (shown.empty()) out.push_back({"inside", "no call and no promise of another thread"});
+  for (const result::Call& call : shown) {
+    out.push_back({&call == &shown.front() ? "inside" : "",
+                   fmt::format("call {}, {}{}{}", call.number, clipped(call.text),
+                               call.process.empty() ? "" : ", by ", call.process)});
+  }
+  if (shown.size() < window.calls_inside) {
+    out.push_back({"", fmt::format("and {} more", window.calls_inside - shown.size())});
+  }
+  out.push_back({"until", window.until.empty() ? "the crash" : window.until});
+}
+
 // One line for each process, as in "mv: rename f, fsync . (3 times)".
 std::vector<std::string> activity_lines(const std::vector<result::Activity>& activity,
                                         std::size_t cap) {
@@ -127,6 +148,7 @@ std::string clipped(std::string_view text) {
 std::vector<Fact> facts(const result::Finding& finding, Caps caps) {
   Facts out;
   if (finding.accepted) out.push_back({"known", *finding.accepted});
+  if (finding.schedule) add_window(out, *finding.schedule, caps.items);
   out.push_back({"crash", finding.crash});
   out.push_back({"promise", finding.last_promise ? call_text(*finding.last_promise) : "none yet"});
   add_losses(out, finding.lost, caps.items);
@@ -165,6 +187,7 @@ std::vector<Fact> facts(const result::Result& result, Caps caps) {
   if (!scope.ignored.empty())
     out.push_back({"ignored", fmt::to_string(fmt::join(scope.ignored, ", "))});
   add_each(out, "faults", scope.faults, caps.items);
+  for (const result::Window& window : scope.windows) add_window(out, window, caps.items);
   add_each(out, "did", activity_lines(scope.activity, caps.items + 2), caps.items);
   for (const result::Limit& limit : scope.limits) out.push_back({"limit", limit.text});
   for (const std::string& warning : scope.warnings) out.push_back({"warning", warning});

@@ -142,7 +142,8 @@ void read(const Json& json, Kinds<std::vector<result::Limit>> out) {
   for (std::size_t i = 0; i < kinds.size(); ++i) (*out.limits)[i].kind = kinds[i];
 }
 
-// Version 0.1 had no rungs: a search was of all states, and finished unless a limit says otherwise.
+// Version 0.1 had no windows, and no rungs: a search was of all states, and finished unless a limit
+// says otherwise.
 void add_rungs(Json& result) {
   if (!result.contains("scope") || result["scope"].contains("cover")) return;
   Json kinds = Json::array();
@@ -154,7 +155,7 @@ void add_rungs(Json& result) {
       [](const Json& finding) { return member_of(finding, "accepted").is_null(); });
   const bool finished = !stopped && std::count(kinds.begin(), kinds.end(), "gap") == 0;
   result["scope"].update(
-      {{"cover", "all"}, {"covered", finished ? "all" : "none"}, {"limit_kinds", kinds}});
+      {{"cover", "all"}, {"covered", finished ? "all" : "none"}, {"limit_kinds", kinds}, {"windows", Json::array()}});
 }
 
 // A scenario's results are those that are named after it.

@@ -66,6 +66,10 @@ void keys(Is<result::Repair> auto& repair, const auto& key) {
   WALCRASH_KEYS(repair, text, outcome, after_calls);
 }
 
+void keys(Is<result::Window> auto& window, const auto& key) {
+  WALCRASH_KEYS(window, held, inside, calls_inside, until);
+}
+
 void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
   key("pass", stage.first);
   key("losses", stage.second);
@@ -74,7 +78,7 @@ void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
 void keys(Is<result::Finding> auto& finding, const auto& key) {
   WALCRASH_KEYS(finding, fingerprint, cause, occurrences, stage, crash, calls_before, last_promise,
                 lost, lost_calls, surviving_calls, check, output, failure, expected, state, replay,
-                repair, hints, accepted);
+                repair, hints, accepted, schedule);
 }
 
 void keys(Is<result::Activity> auto& activity, const auto& key) {
@@ -85,7 +89,7 @@ void keys(Is<result::Scope> auto& scope, const auto& key) {
   WALCRASH_KEYS(scope, cover, covered, sector, calls, syncs, marks, ignored, faults, activity,
                 notes, limits);
   key("limit_kinds", Kinds{&scope.limits});
-  key("warnings", scope.warnings);
+  WALCRASH_KEYS(scope, warnings, windows);
 }
 
 void keys(Is<result::Shard> auto& shard, const auto& key) {

@@ -28,7 +28,25 @@ std::string title_lines(std::string_view title, TextStyle style) {
 
 // One of many that are named by their faults. The first run has shown what the workload does.
 bool is_added_run(const result::Result& result) {
-  return std::ranges::count(result.scope.faults, result.name) > 0;
+  return std::ranges::any_of(result.scope.faults, [&](const std::string& fault) {
+    return result.name == fault || result.name.ends_with(", " + fault);
+  });
+}
+
+// What an added run's scope has that the first's does not. A finding tells the schedule itself.
+std::vector<Fact> news(const result::Result& result, std::vector<Fact> scope) {
+  const bool is_window = result.scope.faults.back().starts_with("window ");
+  std::vector<Fact> kept;
+  std::string_view label;
+  for (Fact& fact : scope) {
+    if (!fact.label.empty()) label = fact.label;
+    const bool of_window = label == "held" || label == "inside" || label == "until";
+    if (label == "limit" || (label == "rung" && result.verdict != result::Verdict::kCovered) ||
+        (label == "warning" && is_window) || (of_window && result.violations.empty())) {
+      kept.push_back(std::move(fact));
+    }
+  }
+  return kept;
 }
 
 // Writes results one after another, leaving out what an earlier one has shown.
@@ -40,10 +58,7 @@ class Writer {
     std::string out = headline(result, style_);
     std::vector<Fact> scope = facts(result, kCaps);
     if (is_added_run(result)) {
-      std::erase_if(scope, [&](const Fact& fact) {
-        return fact.label != "limit" &&
-               (fact.label != "rung" || result.verdict == result::Verdict::kCovered);
-      });
+      scope = news(result, std::move(scope));
       last_scope_.clear();
     }
     if (scope != last_scope_) out += text(scope, style_);

@@ -1,6 +1,7 @@
 // Verdicts and findings, as plain values. Strings may hold any bytes: reports escape them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -41,6 +42,16 @@ struct Repair {
   std::vector<std::uint32_t> after_calls;  // the calls that the syncs follow, by number
 };
 
+// The time in which the gate held one call, and what the other threads did in it.
+struct Window {
+  static constexpr std::size_t kMostListed = 100;
+
+  Call held;
+  std::vector<Call> inside;  // the first of them
+  std::uint64_t calls_inside = 0;
+  std::string until;  // why the gate opened, as in "every other thread was waiting"
+};
+
 // How the cause of a finding begins that takes a second crash.
 constexpr std::string_view kInRecovery = "in the recovery, ";
 
@@ -58,6 +69,7 @@ struct Finding {
   std::uint32_t calls_before = 0;    // how many calls had happened
   std::optional<Call> last_promise;  // none before the first mark
   std::vector<Loss> lost;            // the fewest that cause it; none if it fails without a loss
+  std::optional<Window> schedule;    // the first window before the crash, up to the crash
   std::vector<std::uint32_t> lost_calls;       // every call with a lost effect, by number
   std::vector<std::uint32_t> surviving_calls;  // in flight, and wholly kept; the rest were durable
 
@@ -91,6 +103,7 @@ struct Scope {
   std::uint64_t marks = 0;
   std::vector<std::string> ignored;
   std::vector<std::string> faults;
+  std::vector<Window> windows;
   std::vector<Activity> activity;
   std::vector<std::string> notes;     // what else was covered, one sentence each
   std::vector<Limit> limits;          // what was not: why it is bounded

@@ -1,10 +1,11 @@
 // The proving half of the pipeline.
 #include "walcrash/scenario/pipeline.h"
 
+#include <algorithm>
+
 #include "walcrash/check/command.h"
 #include "walcrash/explore/prover.h"
 #include "walcrash/model/model.h"
-#include "walcrash/scenario/races.h"
 #include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::scenario {
@@ -40,7 +41,9 @@ class Proofs {
     if (run.undisturbed) original_ = prover_of(run.undisturbed);
     const std::shared_ptr<explore::Prover> prover = run.trace ? prover_of(run.trace) : nullptr;
     if (!original_) original_ = prover;
-    const bool no_race = settings_->races && run.name.empty() && race_delays(*run.trace).empty();
+    // Up to its window, a run is one of the schedules that the first stands for.
+    search_->from_event = run.is_window && run.trace ? first_hold(*run.trace).value_or(0) : 0;
+    search_->validate = !run.is_window;
 
     // How many runs are yet to be added is not known here.
     constexpr std::size_t kLikelyRuns = 8;
@@ -55,16 +58,21 @@ class Proofs {
         result.scope.notes.emplace_back(
             "The workload stopped on the injected fault, and promised nothing after it.");
       }
-      if (no_race) {
-        result.scope.notes.emplace_back(
-            "--races added no run: no process wrote under a name that another made durable.");
-      }
+      std::ranges::copy(run.notes, std::back_inserter(result.scope.notes));
+      std::ranges::copy(run.warnings, std::back_inserter(result.scope.warnings));
       if (hooks_->proved) user_.as_caller([&] { hooks_->proved(run, result); });
       results_.push_back(std::move(result));
     }
   }
 
-  bool in_time() const { return !search_ || !search_->deadline.passed(); }
+  Next next() const {
+    if (search_ && search_->deadline.passed()) return Next::kNothing;
+    const bool found = std::ranges::any_of(results_, [](const result::Result& result) {
+      return result::verdict_past_accepted(result) == result::Verdict::kViolation;
+    });
+    return found && !settings_->search.keep_going ? Next::kNoWindows : Next::kAll;
+  }
+
   std::vector<result::Result> take() {
     warn_of_unused_acceptances(*settings_, results_);
     return std::move(results_);
@@ -110,7 +118,7 @@ std::vector<result::Result> record_and_prove(const Settings& settings, const Hoo
   Proofs proofs(settings, hooks);
   record_runs(settings, [&](const Run& run) {
     proofs.add(run, run.name.empty());
-    return proofs.in_time();
+    return proofs.next();
   });
   return proofs.take();
 }

@@ -1,7 +1,9 @@
 // From settings to results: record the workload, once or once for each fault, and prove each trace.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,24 +16,40 @@ namespace walcrash::scenario {
 // One recording of the workload.
 struct Run {
   // Empty for the run that the settings describe. --faults each and --races add more runs, each
-  // named by its fault.
+  // named by its fault or its window.
   std::string name;
   sim::TracePtr trace;            // null if an added run could not be made
   std::string missed;             // then why not, in one sentence
   bool stopped_by_fault = false;  // the workload exited unsuccessfully after an injected fault
   sim::TracePtr undisturbed;      // for an observer, if the user gave faults: a run without them
+  double seconds = 0;             // that the workload took
+  bool is_window = false;
+  // For its scope.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+// What is to follow a run.
+enum class Next : std::uint8_t {
+  kAll,
+  kNoWindows,  // there is a finding
+  kNothing,    // the time is over
 };
 
 // Whether record_runs may run the workload more than once.
 bool runs_again(const Settings& settings);
 
 // Runs the server's setup, records the workload, and then the added runs, each from the same
-// starting directory. It calls `visit` for each; once that returns false, the rest are summed up in
-// one missed run. Only the first run changes the directory.
-void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit);
+// starting directory. It calls `visit` for each; those that it does not want are summed up in a
+// missed run. Only the first run changes the directory.
+void record_runs(const Settings& settings, const std::function<Next(const Run&)>& visit);
 
 // The same without added runs, as the settings' user.
-sim::TracePtr record_once(const Settings& settings);
+Run record_once(const Settings& settings);
+
+// Adds these holds to the options. `plain_seconds` is the length of a run without them.
+void add_holds(record::Options& options, std::span<const trace::Fault> holds, double plain_seconds,
+               const WindowPolicy& policy);
 
 // Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would
 // be empty.

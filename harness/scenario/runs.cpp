@@ -3,13 +3,14 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/record/server/running_server.h"
 #include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/scenario/fresh_start.h"
 #include "walcrash/scenario/pipeline.h"
-#include "walcrash/scenario/races.h"
 #include "walcrash/scenario/unprivileged.h"
 #include "walcrash/trace/describe.h"
 
@@ -24,26 +25,20 @@ constexpr double kPatienceFactor = 10;
 Run run_of(std::string name, record::Recorded&& recorded) {
   return {.name = std::move(name),
           .trace = std::make_shared<const trace::Trace>(std::move(recorded.trace)),
-          .stopped_by_fault = recorded.stopped_by_fault};
+          .stopped_by_fault = recorded.stopped_by_fault,
+          .seconds = recorded.seconds};
 }
 
-// The options for one more run with `fault`.
-record::Options with_fault(record::Options options, const trace::Fault& fault) {
-  // The new fault may stop the workload before the user's own can fire.
+// What is added may stop the workload before the user's own faults can fire.
+record::Options for_added_run(record::Options options) {
   for (trace::Fault& given : options.faults.faults) given.required = false;
   options.faults.disk_must_fill = false;
-  options.faults.faults.push_back(fault);
   return options;
 }
 
 // An observer takes its truth from a run without the faults that the user gave.
 bool wants_undisturbed_run(const Settings& settings) {
-  const trace::FaultPlan& plan = settings.recording.faults;
-  const auto disturbs = [](const trace::Fault& fault) {
-    return fault.kind != trace::Fault::Kind::kDelay;
-  };
-  return settings.commands.observe &&
-         (plan.disk_full || std::ranges::any_of(plan.faults, disturbs));
+  return settings.commands.observe && disturbs(settings.recording.faults);
 }
 
 record::Options without_faults(record::Options options) {
@@ -53,6 +48,7 @@ record::Options without_faults(record::Options options) {
 
 Run record_again(std::string name, record::Options options, const FreshStart& start,
                  double patience) {
+  throw_if_interrupted();
   options.deadline = options.deadline.or_sooner(Deadline::after(patience));
   options.quiet = true;
   Run run{.name = std::move(name)};
@@ -73,6 +69,49 @@ Run record_again(std::string name, record::Options options, const FreshStart& st
         path);
   }
   return run;
+}
+
+// A schedule is not repeated exactly, so the call is looked for in several ways.
+Run open_window(const Window& window, const Settings& settings, double plain_seconds,
+                const std::function<Run(record::Options)>& record) {
+  Run run;
+  for (const trace::Fault& aim : window.aims) {
+    record::Options options = for_added_run(settings.recording);
+    add_holds(options, {&aim, 1}, plain_seconds, settings.windows);
+    run = record(std::move(options));
+    run.is_window = true;
+    if (!run.trace || first_hold(*run.trace)) return run;
+  }
+  const std::string sentence =
+      fmt::format("This window was not opened: its call was not made again in {} runs.",
+                  window.aims.size());
+  if (settings.windows.is_steady && !window.is_further) {
+    return {.name = window.name, .missed = sentence};
+  }
+  run.warnings = {sentence};
+  return run;
+}
+
+std::string summary_of(const Windows& windows) {
+  if (windows.list.empty()) {
+    return "--races added no run: no call was made that another thread or process could overtake.";
+  }
+  return fmt::format("--races has {} to open, in a run each{}.",
+                     counted(windows.list.size(), "window"),
+                     windows.passed_over == 0
+                         ? ""
+                         : fmt::format("; it leaves out {} at the same sites",
+                                       counted(windows.passed_over, "more call")));
+}
+
+Run unopened(std::span<const Window> windows, Next why) {
+  std::vector<std::string_view> names;
+  for (const Window& window : windows) names.push_back(window.name);
+  return {.name = counted(windows.size(), "more window"),
+          .missed = fmt::format("Not opened, since {}: {}.",
+                                why == Next::kNothing ? "the time limit passed"
+                                                      : "there is a finding (see --keep-going)",
+                                fmt::join(names, ", "))};
 }
 
 void prepare_directory(const Settings& settings) {
@@ -98,17 +137,25 @@ void require_change(const trace::Trace& trace) {
   }
 }
 
-sim::TracePtr record_once(const Settings& settings) {
+Run record_once(const Settings& settings) {
   const Unprivileged user(settings.user);
   prepare_directory(settings);
-  return run_of({}, record::record(settings.recording)).trace;
+  return run_of({}, record::record(settings.recording));
+}
+
+void add_holds(record::Options& options, std::span<const trace::Fault> holds, double plain_seconds,
+               const WindowPolicy& policy) {
+  if (holds.empty()) return;
+  options.faults.faults.insert(options.faults.faults.end(), holds.begin(), holds.end());
+  options.gate.plain_seconds = plain_seconds;
+  if (policy.prepare) policy.prepare(options);
 }
 
 bool runs_again(const Settings& settings) {
   return settings.each_fault || settings.races || wants_undisturbed_run(settings);
 }
 
-void record_runs(const Settings& settings, const std::function<bool(const Run&)>& visit) {
+void record_runs(const Settings& settings, const std::function<Next(const Run&)>& visit) {
   prepare_directory(settings);
   std::optional<FreshStart> start;
   try {
@@ -119,16 +166,15 @@ void record_runs(const Settings& settings, const std::function<bool(const Run&)>
   }
 
   record::Options first_options = settings.recording;
-  first_options.keep_attempts = settings.each_fault;
+  first_options.keep_attempts = settings.each_fault || settings.races;
   const Stopwatch stopwatch;
   record::Recorded recorded = record::record(first_options);
   const double patience = kPatienceSeconds + (kPatienceFactor * stopwatch.seconds());
   require_change(recorded.trace);
 
   std::vector<trace::Fault> faults;
-  if (settings.races) faults = race_delays(recorded.trace);
   if (settings.each_fault) {
-    std::ranges::move(trace::each_fault(recorded.attempts), std::back_inserter(faults));
+    faults = trace::each_fault(recorded.attempts);
     if (const std::size_t count = trace::calls_passed_over(recorded.attempts); count > 0) {
       recorded.trace.recording.limits.push_back(fmt::format(
           "--faults each leaves out {} past its limit. Shorten the workload, or aim at them with "
@@ -137,18 +183,26 @@ void record_runs(const Settings& settings, const std::function<bool(const Run&)>
     }
   }
 
+  const Windows windows = settings.races ? windows_of(recorded, settings.windows) : Windows();
   Run first = run_of({}, std::move(recorded));
+  if (settings.races) first.notes = {summary_of(windows)};
   if (start && wants_undisturbed_run(settings)) {
     first.undisturbed =
         record_again({}, without_faults(settings.recording), *start, patience).trace;
   }
-  bool wanted = visit(first);
+  Next next = visit(first);
+  std::span<const Window> closed = windows.list;
+  for (; next == Next::kAll && !closed.empty(); closed = closed.subspan(1)) {
+    next = visit(open_window(closed.front(), settings, first.seconds, [&](record::Options options) {
+      return record_again(closed.front().name, std::move(options), start.value(), patience);
+    }));
+  }
+  if (!closed.empty()) visit(unopened(closed, next));
   std::size_t done = 0;
-  for (; wanted && done < faults.size(); ++done) {
-    throw_if_interrupted();
-    wanted =
-        visit(record_again(trace::option_text(faults[done]),
-                           with_fault(settings.recording, faults[done]), start.value(), patience));
+  for (; next != Next::kNothing && done < faults.size(); ++done) {
+    record::Options options = for_added_run(settings.recording);
+    options.faults.faults.push_back(faults[done]);
+    next = visit(record_again(trace::option_text(faults[done]), options, start.value(), patience));
   }
   if (done < faults.size()) {
     visit({.name = counted(faults.size() - done, "more run"),

@@ -1,7 +1,6 @@
 #include "walcrash/scenario/scenario.h"
 
 #include <algorithm>
-#include <array>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/scratch.h"
@@ -12,9 +11,6 @@
 
 namespace walcrash::scenario {
 namespace {
-
-// A window that was missed is held open for each of these in turn, in milliseconds.
-constexpr std::array<std::uint64_t, 3> kDelays{1500, 6000, 24000};
 
 // A fresh directory in which the setup has run, and the scenario's settings for it.
 class FreshSetup {
@@ -50,55 +46,45 @@ class FreshSetup {
   Settings settings_;
 };
 
-// Ends an attempt whose window may yet be hit with delays.
+// Ends an attempt whose window the gate is to open in the next.
 class WindowMissed : public std::exception {
  public:
-  explicit WindowMissed(std::vector<trace::Fault> delays) : delays_(std::move(delays)) {}
-  const std::vector<trace::Fault>& delays() const { return delays_; }
+  // Each hold is of the first sync of its path from its call site.
+  WindowMissed(const Miss& miss, const Run& run) : seconds_(run.seconds) {
+    for (const result::Call& sync : miss.to_hold) {
+      const trace::Event& event = run.trace->events[id_at<trace::EventId>(sync.number - 1)];
+      holds_.push_back({.kind = trace::Fault::Kind::kHold,
+                        .family = trace::Family::kFsync,
+                        .glob = sync.path,
+                        .site = run.trace->sites[event.site].key,
+                        .shown = "a hold of " + sync.text});
+    }
+  }
+
+  void open_in(Settings& settings) const {
+    add_holds(settings.recording, holds_, seconds_, settings.windows);
+  }
 
  private:
-  std::vector<trace::Fault> delays_;
+  std::vector<trace::Fault> holds_;
+  double seconds_;
 };
-
-// Each hits only the first sync of its path from its call site: the syncs of the process that is to
-// overtake must not be held back too.
-std::vector<trace::Fault> delays_for(const Miss& miss, const trace::Trace& trace) {
-  std::vector<trace::Fault> delays;
-  for (const result::Call& sync : miss.to_hold) {
-    const trace::Event& event = trace.events[id_at<trace::EventId>(sync.number - 1)];
-    delays.push_back({.kind = trace::Fault::Kind::kDelay,
-                      .family = trace::Family::kFsync,
-                      .glob = sync.path,
-                      .site = trace.sites[event.site].key});
-  }
-  return delays;
-}
-
-bool disturbs(const trace::FaultPlan& plan) {
-  return plan.disk_full || std::ranges::any_of(plan.faults, [](const trace::Fault& fault) {
-           return fault.kind != trace::Fault::Kind::kDelay;
-         });
-}
 
 [[noreturn]] void refuse(const Miss& miss) {
   fail("{}, so this run would prove nothing about the scenario", miss.what);
 }
 
-// Calls `attempt` after a fresh setup, and again with a longer delay while it throws WindowMissed.
+// Calls `attempt` after a fresh setup, and once more with the gate if it throws WindowMissed.
 void set_up_until_hit(const Scenario& scenario,
                       const std::function<void(Settings&, bool last)>& attempt) {
   const Unprivileged user(scenario.settings.user);
-  std::vector<trace::Fault> delays;
-  for (std::size_t tries = 0;; ++tries) {
+  try {
     FreshSetup setup(scenario);
-    std::ranges::copy(delays, std::back_inserter(setup.settings().recording.faults.faults));
-    try {
-      attempt(setup.settings(), tries == kDelays.size());
-      return;
-    } catch (const WindowMissed& missed) {
-      delays = missed.delays();
-      for (trace::Fault& delay : delays) delay.amount = kDelays.at(tries);
-    }
+    attempt(setup.settings(), false);
+  } catch (const WindowMissed& missed) {
+    FreshSetup setup(scenario);
+    missed.open_in(setup.settings());
+    attempt(setup.settings(), true);
   }
 }
 
@@ -112,7 +98,6 @@ void warn(const Miss& miss, Outcome& outcome) {
 void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& outcome) {
   std::vector<result::Call> calls;  // of the trace that is being proved
   std::optional<Miss> miss;
-  std::vector<trace::Fault> delays;  // for another try
   if (scenario.known) {
     settings.search.accepts = [&](const result::Finding& finding) {
       return scenario.known(calls, finding);
@@ -123,9 +108,9 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
     if (!run.name.empty()) return;
     outcome.calls = calls;
     if (scenario.missed) miss = scenario.missed(calls);
-    if (miss && !last) delays = delays_for(*miss, *run.trace);
-    // --races gets the first try at opening the window.
-    if (!delays.empty() && !settings.races) throw WindowMissed(delays);
+    if (!miss || miss->to_hold.empty() || last) return;
+    if (!settings.races) throw WindowMissed(*miss, run);
+    miss.reset();  // those syncs have windows of their own
   };
   const auto proved = [&](const Run& run, result::Result& result) {
     result.name = run.name.empty() ? scenario.name : scenario.name + ", " + run.name;
@@ -137,9 +122,9 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
   if (!miss) return;
 
   // A violation stands whatever was missed, and an injected fault may well end a workload early.
-  if (result::worst(outcome.results) != result::Verdict::kViolation) {
-    if (!delays.empty()) throw WindowMissed(delays);
-    if (!disturbs(settings.recording.faults)) refuse(*miss);
+  if (result::worst(outcome.results) != result::Verdict::kViolation &&
+      !disturbs(settings.recording.faults)) {
+    refuse(*miss);
   }
   warn(*miss, outcome);
 }
@@ -179,12 +164,12 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
   set_up_until_hit(scenario, [&](const Settings& settings, bool last) {
-    const sim::TracePtr trace = record_once(settings);
-    const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*trace).calls())
+    const Run run = record_once(settings);
+    const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*run.trace).calls())
                                       : std::nullopt;
-    if (miss && !miss->to_hold.empty() && !last) throw WindowMissed(delays_for(*miss, *trace));
+    if (miss && !miss->to_hold.empty() && !last) throw WindowMissed(*miss, run);
     if (miss) refuse(*miss);
-    use(settings, trace);
+    use(settings, run.trace);
   });
 }
 

@@ -18,7 +18,7 @@ using Calls = std::span<const result::Call>;
 // What a scenario is about, and its trace does not show.
 struct Miss {
   std::string what;                   // as in "no segment was recycled"
-  std::vector<result::Call> to_hold;  // syncs whose delay would open the window that was missed
+  std::vector<result::Call> to_hold;  // syncs to hold at the gate, for a window that was missed
 };
 
 struct Outcome;

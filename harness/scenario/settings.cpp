@@ -188,7 +188,7 @@ constexpr std::array kSettings{
     Setting{Group::kFaults, "--kill", "kill", "CALL:GLOB[:NTH]", kRepeatable,
             "Kill the process that makes a call", take_fault<trace::Fault::Kind::kKill>},
     Setting{Group::kFaults, "--delay", "delay", "CALL:GLOB:MS", kRepeatable,
-            "Hold calls back while other processes run", take_fault<trace::Fault::Kind::kDelay>},
+            "Delay calls while other processes run", take_fault<trace::Fault::Kind::kDelay>},
     Setting{Group::kFaults, "--disk-full", "disk_full", "BYTES", kOnce,
             "The disk is full after this much new allocation",
             [](Settings& s, Value v) {
@@ -197,7 +197,7 @@ constexpr std::array kSettings{
     Setting{Group::kFaults, "--faults", "faults", "each", kOnce,
             "Run again for each call site and each fault that it could meet", take_faults},
     Setting{Group::kFaults, "--races", "races", "", kOnce,
-            "Run again with each sync delayed that another process may overtake",
+            "Run again with each call site held while the other threads go on",
             [](Settings& s, Value) { s.races = true; }},
 };
 

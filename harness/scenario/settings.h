@@ -13,6 +13,7 @@
 #include "walcrash/check/command.h"
 #include "walcrash/explore/prover.h"
 #include "walcrash/record/record.h"
+#include "walcrash/scenario/windows.h"
 
 namespace walcrash::scenario {
 
@@ -20,6 +21,7 @@ struct Settings {
   record::Options recording;
   bool each_fault = false;  // --faults each
   bool races = false;
+  WindowPolicy windows;
   std::string server_setup;  // for sh: runs beside the server, before the first recording
   std::string user;          // for root to become; empty to stay
   std::string

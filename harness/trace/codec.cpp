@@ -56,6 +56,7 @@ auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
 auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified); }
 auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
 auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.server); }
+auto added_fields(OneOf<Injected> auto& x) { return std::tie(x.kind); }
 auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
 // clang-format on
 
@@ -289,6 +290,8 @@ std::uint64_t format_of(const Trace& trace) {
   };
   const auto new_event = [](const Event& event) {
     const auto* set = std::get_if<SetPermissions>(&event.action);
+    const auto* injected = std::get_if<Injected>(&event.action);
+    if (injected != nullptr && injected->kind != Injected::Kind::kFault) return true;
     return event.thread != 0 || (set != nullptr && set->permissions.attributes != NameId{});
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };

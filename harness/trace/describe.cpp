@@ -89,7 +89,8 @@ struct Describer {
   Description operator()(const Exit& /*exit*/) const { return {"exit", {}, "successful exit"}; }
 
   Description operator()(const Injected& fault) const {
-    return {"fault", {}, "injected: " + trace.names[fault.text]};
+    constexpr std::array<const char*, 3> kLeads{"injected: ", "held: ", "let go: "};
+    return {"fault", {}, kLeads.at(static_cast<std::size_t>(fault.kind)) + trace.names[fault.text]};
   }
 };
 
@@ -128,7 +129,7 @@ bool is_change(const Action& action) {
 bool is_disturbance(const Trace& trace, const Event& event) {
   const auto* fault = std::get_if<Injected>(&event.action);
   // No format has a field for it: a delay's text, and no other, ends with its length.
-  return fault != nullptr && !trace.names[fault->text].ends_with(" ms");
+  return fault != nullptr && fault->kind == Injected::Kind::kFault && !trace.names[fault->text].ends_with(" ms");
 }
 
 }  // namespace walcrash::trace

@@ -31,7 +31,8 @@ std::string process_label(const Process& process);
 // Whether the action changes something under the directory.
 bool is_change(const Action& action);
 
-// Whether the event says that a call failed, was cut short or was killed. A delay disturbs nothing.
+// Whether the event says that a call failed, was cut short or was killed. To be delayed or held
+// disturbs nothing.
 bool is_disturbance(const Trace& trace, const Event& event);
 
 }  // namespace walcrash::trace

@@ -75,7 +75,7 @@ Targets targets_among(const std::vector<Attempt>& attempts) {
   std::map<std::pair<std::uint64_t, Family>, std::vector<Target>> by_site;
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     const Attempt& attempt = attempts[i];
-    if (attempt.paths.empty()) continue;
+    if (attempt.paths.empty() || !attempt.can_fail) continue;
     const bool can_be_short = attempt.family == Family::kWrite && attempt.bytes > 1;
     const Target first{i, to_fail.take(attempt), can_be_short && to_shorten.take(attempt)};
     const Target rest{i, !first.errors, can_be_short && !first.short_write};

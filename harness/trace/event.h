@@ -126,9 +126,16 @@ struct Mark {
 // The workload's own process exited successfully. Its daemons may go on.
 struct Exit {};
 
-// A fault was injected here. It changes nothing by itself.
+// A fault was injected here, or a window began or ended. It changes nothing by itself.
 struct Injected {
-  NameId text{};  // as in "write log failed with ENOSPC"
+  enum class Kind : std::uint8_t {
+    kFault,  // the text is as in "write log failed with ENOSPC"
+    kHeld,   // the text is the call that the gate holds, as in "fsync log"
+    kLetGo,  // the text says why the gate opened
+  };
+
+  NameId text{};
+  Kind kind = Kind::kFault;
 };
 
 using Action = std::variant<Create, Link, Unlink, Rename, Write, Truncate, Allocate, SetPermissions,

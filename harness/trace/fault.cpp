@@ -38,7 +38,7 @@ struct Syntax {
   std::string_view example;
 };
 
-// By Fault::Kind.
+// By Fault::Kind. No option asks for a hold, which always has its own text.
 constexpr std::array<Syntax, 4> kSyntax{{
     {"--fail", "CALL:GLOB:ERRNO[:NTH]", "fsync:log:EIO"},
     {"--short", "CALL:GLOB:BYTES[:NTH]", "write:log:100"},
@@ -157,10 +157,19 @@ std::string option_text(const Fault& fault) {
 }
 
 bool matches(const Fault& fault, const Attempt& attempt) {
-  return fault.family == attempt.family && (fault.site == 0 || fault.site == attempt.site) &&
+  return (attempt.can_fail || !disturbs(fault)) && fault.family == attempt.family && (fault.site == 0 || fault.site == attempt.site) &&
          std::ranges::any_of(attempt.paths, [&](const std::string& path) {
            return glob_matches(fault.glob, path);
          });
+}
+
+bool disturbs(const Fault& fault) {
+  return fault.kind != Fault::Kind::kDelay && fault.kind != Fault::Kind::kHold;
+}
+
+bool disturbs(const FaultPlan& plan) {
+  return plan.disk_full ||
+         std::ranges::any_of(plan.faults, [](const Fault& fault) { return disturbs(fault); });
 }
 
 std::vector<std::string> option_texts(const FaultPlan& plan) {

@@ -1,6 +1,7 @@
 // Faults to inject while a run is recorded, for the real kernel and the fake filesystem alike.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -27,7 +28,7 @@ enum class Family : std::uint8_t {
 std::string_view family_name(Family family);
 
 struct Fault {
-  enum class Kind : std::uint8_t { kFail, kShort, kKill, kDelay };
+  enum class Kind : std::uint8_t { kFail, kShort, kKill, kDelay, kHold };  // kHold: at the gate
 
   Kind kind = Kind::kFail;
   Family family = Family::kWrite;
@@ -54,6 +55,10 @@ struct FaultPlan {
   bool disk_must_fill = true;
 };
 
+// Whether it makes a call fail, cuts one short or kills, and does not only change the schedule.
+bool disturbs(const Fault& fault);
+bool disturbs(const FaultPlan& plan);
+
 // For Recording::faults.
 std::vector<std::string> option_texts(const FaultPlan& plan);
 
@@ -63,6 +68,9 @@ struct Attempt {
   std::vector<std::string> paths;  // under the directory; a glob may match any of them
   std::uint64_t site = 0;
   std::uint64_t bytes = 0;  // what a write asks for
+  bool can_fail = true;     // if not, as for sync, it can only be delayed or held
+  bool is_alone = true;     // no other thread or process exists
+  std::size_t events_before = 0;
 };
 
 // Whether the call counts towards the fault's NTH.

@@ -75,6 +75,7 @@ Permit Injector::decide(const Attempt& attempt) {
         if (permit.error == 0) permit.error = static_cast<int>(fault.amount);
         break;
       case Fault::Kind::kShort: permit.bytes = std::min(permit.bytes, fault.amount); break;
+      case Fault::Kind::kHold: permit.hold = true; break;
       case Fault::Kind::kKill: permit.kill = true; break;
       case Fault::Kind::kDelay:
         permit.delay = std::max(permit.delay.value_or(0), fault.amount);
@@ -115,7 +116,7 @@ void Injector::release(InodeId inode, Range range) {
 
 bool Injector::disturbed() const {
   for (std::size_t i = 0; i < plan_.faults.size(); ++i) {
-    if (progress_[i].fired && plan_.faults[i].kind != Fault::Kind::kDelay) return true;
+    if (progress_[i].fired && disturbs(plan_.faults[i])) return true;
   }
   return disk_ && disk_->filled;
 }

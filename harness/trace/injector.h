@@ -14,6 +14,7 @@ namespace walcrash::trace {
 // What the faults leave of a call. The caller acts on it.
 struct Permit {
   std::optional<std::uint64_t> delay;  // in milliseconds, before all else
+  bool hold = false;                   // at the gate
   bool kill = false;
   int error = 0;
   std::uint64_t bytes = Range::kNoEnd;  // the most that a write may transfer

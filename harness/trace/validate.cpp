@@ -179,7 +179,10 @@ class History {
   }
 
   static void check(const Exit& /*exit*/) {}
-  void check(const Injected& fault) const { bounds_.check(fault.text); }
+  void check(const Injected& fault) const {
+    bounds_.check(fault.text);
+    if (fault.kind > Injected::Kind::kLetGo) fail("an injected event is of no known kind");
+  }
 
   Bounds bounds_;
   Tree tree_;

@@ -34,7 +34,7 @@ void add_audit(Verb& program) {
       settings.recording.input = record::Input::standard(/*repeats=*/false);
       scenario::TraceFiles traces(trace_path, settings.recording.directory);
       outputs.keep_out_of(settings.recording.directory);
-      trace = scenario::record_once(settings);
+      trace = scenario::record_once(settings).trace;
       traces.add(trace);
     } else {
       trace = scenario::load_trace(given_trace);

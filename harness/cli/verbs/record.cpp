@@ -26,14 +26,14 @@ void add_record(Verb& program) {
       if (!run.trace) {
         complain(fmt::format("{}: {}", run.name, run.missed));
         code = result::exit_code(result::Verdict::kBounded);
-        return true;
+        return scenario::Next::kAll;
       }
       std::string file;
       user.as_caller([&] { file = traces.add(run.trace).value(); });
       complain(fmt::format("recorded {} in {}{}", counted(run.trace->events.size(), "call"), file,
                            run.name.empty() ? "" : ", with " + run.name));
       complain_of(run.trace->recording);
-      return true;
+      return scenario::Next::kAll;
     });
     return code;
   };

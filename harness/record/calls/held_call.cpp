@@ -67,7 +67,12 @@ bool HeldCall::admit(trace::Family family, std::vector<std::string> paths,
   const trace::SiteId site = origin().site;
   trace::Attempt attempt{family, std::move(paths), writer().trace().sites[site].key};
   if (claim && family == trace::Family::kWrite) attempt.bytes = claim->range.size();
-  if (!decided_ && recorder_.options.keep_attempts) recorder_.attempts.push_back(attempt);
+  attempt.can_fail = can_fail_;
+  if (!decided_ && recorder_.options.keep_attempts) {
+    attempt.is_alone = recorder_.tracer.tracees().size() == 1;
+    attempt.events_before = index_of(writer().now());
+    recorder_.attempts.push_back(attempt);
+  }
   trace::Permit decided = decided_ ? *decided_ : recorder_.injector.decide(attempt);
   if (const auto milliseconds = std::exchange(decided.delay, std::nullopt)) {
     trace::note_fault(writer(), origin(), attempt,
@@ -76,6 +81,13 @@ bool HeldCall::admit(trace::Family family, std::vector<std::string> paths,
         stop_, Deadline::after(static_cast<double>(*milliseconds) / 1000), decided};
     held_ = false;
     return false;
+  }
+  if (std::exchange(decided.hold, false) && recorder_.gate.held() == 0) {
+    if (!holds_at_return_) {
+      hold({.stop = stop_, .permit = decided}, attempt);
+      return false;
+    }
+    to_hold_ = attempt;
   }
   permit_ = recorder_.injector.apply(decided, attempt, claim, writer(), origin());
   if (permit_.kill) {
@@ -106,10 +118,18 @@ void HeldCall::repeat_later() {
   linger();
 }
 
-void HeldCall::linger() {
+void HeldCall::linger(std::int64_t result) {
   constexpr double kSeconds = 0.002;
-  recorder_.delayed[tracee().tid] = {{tracer::Stop::Kind::kReturn, tracee()},
-                                     Deadline::after(kSeconds)};
+  const tracer::Stop returned{tracer::Stop::Kind::kReturn, tracee(), {}, result};
+  if (to_hold_) return hold({returned}, *to_hold_);
+  recorder_.delayed[tracee().tid] = {returned, Deadline::after(kSeconds)};
+  held_ = false;
+}
+
+void HeldCall::hold(const Delayed& what, const trace::Attempt& attempt) {
+  recorder_.delayed[tracee().tid] = what;
+  recorder_.gate.close(tracee().tid, origin(), attempt);
+  recorder_.was_gated = true;
   held_ = false;
 }
 

@@ -45,7 +45,12 @@ class HeldCall {
   // Ends the recording: the call, as in "moves a out of the directory", is not modelled.
   [[noreturn]] void refuse(std::string_view what, std::string_view advice) const;
 
-  // Offers the call to the faults. False if one has answered, killed or delayed it.
+  // Before `admit`, for a sync or a synchronous write. The gate holds such a call once it has begun,
+  // as a slow disk would: others can see what it wrote, and what they write is not covered.
+  void hold_at_return() { holds_at_return_ = true; }
+  // Before `admit`.
+  void cannot_fail() { can_fail_ = false; }
+  // Offers the call to the faults. False if one has answered, killed, delayed or held it.
   bool admit(trace::Family family, std::vector<std::string> paths,
              std::optional<trace::Claim> claim = {});
   bool admit(trace::Family family, trace::InodeId inode, std::optional<trace::Claim> claim = {});
@@ -60,12 +65,15 @@ class HeldCall {
   void answer(std::int64_t result) { tracer::Tracer::set_result(tracee(), result); }
   // After `run`: the tracee will make the call again, in a few milliseconds.
   void repeat_later();
-  // After `run` or `answer`: the call returns, and the recorder hears of it, in a few milliseconds.
-  void linger();
+  // After `run` or `answer`: the call returns, and the recorder hears of it, in a few milliseconds;
+  // or once the gate opens, if it is to be held.
+  void linger(std::int64_t result = 0);
+  bool is_to_be_held() const { return to_hold_.has_value(); }
   // Lets the tracee go on, unless that has been seen to.
   void release();
 
  private:
+  void hold(const Delayed& what, const trace::Attempt& attempt);
   tracer::Resolved resolve(const std::optional<tracer::PathQuery>& query) const {
     return query ? tracer::resolve(tracee(), *query) : tracer::Resolved{};
   }
@@ -75,6 +83,9 @@ class HeldCall {
   std::optional<trace::Permit> decided_;
   std::optional<trace::Origin> origin_;
   trace::Permit permit_;
+  std::optional<trace::Attempt> to_hold_;
+  bool holds_at_return_ = false;
+  bool can_fail_ = true;
   bool held_ = true;
 };
 

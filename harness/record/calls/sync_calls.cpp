@@ -35,11 +35,10 @@ std::vector<Sync> syncs_of(HeldCall& call) {
   return sync ? std::vector{*sync} : std::vector<Sync>{};
 }
 
-// sync reports no error, and neither does a sync_file_range that only starts the write-back.
-bool can_fail(const tracer::Invocation& args) {
-  if (args.op() == tracer::Op::kSyncfs) return args.has(tracer::Arg::kFd);
-  return args.op() != tracer::Op::kSyncFileRange ||
-         (args[tracer::Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) != 0;
+// Such a sync_file_range waits for nothing, and reports no error.
+bool only_starts_write_back(const tracer::Invocation& args) {
+  return args.op() == tracer::Op::kSyncFileRange &&
+         (args[tracer::Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) == 0;
 }
 
 void log_end(TraceWriter& writer, const RunningSync& running, int error) {
@@ -57,12 +56,16 @@ void on_sync(HeldCall& call) {
   if (running.syncs.empty()) return;
   running.origin = call.origin();
   for (Sync& sync : running.syncs) sync.began = call.writer().now();
-  if (can_fail(call.args()) && !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
+  call.hold_at_return();
+  if (call.args().op() == tracer::Op::kSyncfs && !call.args().has(tracer::Arg::kFd))
+    call.cannot_fail();
+  if (!only_starts_write_back(call.args()) && !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
     if (call.permit().error != 0) log_end(call.writer(), running, call.permit().error);
     return;
   }
   call.recorder().syncing[call.tracee().tid] = std::move(running);
-  call.start();
+  if (!call.is_to_be_held()) return call.start();
+  if (const std::optional<std::int64_t> result = call.run()) call.linger(*result);
 }
 
 void on_sync_return(Recorder& recorder, const tracer::Stop& stop) {

@@ -43,6 +43,7 @@ class Transfer {
     if (!(is_copy() ? measure_source() : measure_buffers())) return;
     const std::uint64_t asked = bytes_;
     const trace::Claim claim = claim_of(inode_, target_.file.status, {offset_, offset_ + asked});
+    if (is_synchronous()) call_.hold_at_return();
     if (asked > 0 && !call_.admit(trace::Family::kWrite, inode_, claim)) return;
     bytes_ = std::min(asked, call_.permit().bytes);
     if (!make_for_tracee()) make_in_tracee(bytes_ < asked);
@@ -228,7 +229,7 @@ class Transfer {
     const auto sync = call_.writer().sync_after(write, open_flags_, write_flags_);
     if (!sync) return;
     Recorder& recorder = call_.recorder();
-    if (recorder.tracer.others_are_waiting()) {
+    if (call_.is_to_be_held() || recorder.tracer.others_are_waiting()) {
       // They may have read the data before it was durable, and be about to make a promise.
       recorder.syncing[call_.tracee().tid] = {call_.origin(), {*sync}};
       call_.linger();
