@@ -6,10 +6,11 @@
 namespace walcrash::cli {
 
 void add_postgres_options(Verb& verb, postgres::Request& request) {
-  verb.parsed_option(
+  repeatable(verb.parsed_option(
       "--sql", "FILE",
-      "A psql script to crash PostgreSQL in (then: --cover edges --model mainstream)",
-      [&request](const std::string& path) { request.sql = postgres::read_sql(path); });
+      "A psql script to crash PostgreSQL in, with a connection of its own (then: --cover edges "
+      "--model mainstream)",
+      [&request](const std::string& path) { request.sql.push_back(postgres::read_sql(path)); }));
   verb.parsed_option(
       "--setup", "FILE", "A psql script to run before --sql, unrecorded",
       [&request](const std::string& path) { request.setup = postgres::read_sql(path); });

@@ -33,8 +33,7 @@ bool shows(const Evidence::Sight& sight, Calls calls) {
 
 // The window has two ends. On most filesystems the checkpointer's first sync after the rename makes
 // the new name durable, but only that of pg_wal is sure to. The commit must come before each of
-// them, unless it was kept waiting up to there. That takes two marks: what the first reports may
-// have been seen earlier.
+// them, unless the gate has shown that it cannot.
 std::optional<scenario::Miss> missed_window(const std::string& racer, Calls calls) {
   const auto recycling =
       std::ranges::find_if(calls, [](const Call& call) { return matches(kRecycling, call.text); });
@@ -52,7 +51,7 @@ std::optional<scenario::Miss> missed_window(const std::string& racer, Calls call
     });
     if (sync == calls.end()) continue;
     hit = hit && (count({recycling, sync}, racer) > 0 ||
-                  count({start, sync}, R"(mark "\[note] the racer waits *)") >= 2);
+                  count({start, sync}, "held: f?(data)sync {path}", path) > 0);
     miss.to_hold.push_back(*sync);
     start = sync;
   }
@@ -67,6 +66,10 @@ bool matches(std::string pattern, const std::string& text, std::string_view path
     pattern.replace(at, kPath.size(), literal_glob(path));
   }
   return ::fnmatch(pattern.c_str(), text.c_str(), FNM_EXTMATCH) == 0;
+}
+
+bool is_promise_of_sql(const Call& call) {
+  return call.kind == "mark" && !matches(R"(mark "\[@(server|live|note)] *)", call.text);
 }
 
 std::optional<scenario::Miss> missed(const Evidence& evidence, Calls calls) {

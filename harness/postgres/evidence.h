@@ -14,6 +14,9 @@ namespace walcrash::postgres {
 // {path} stands for `path`.
 bool matches(std::string pattern, const std::string& text, std::string_view path = {});
 
+// Whether it is a mark, and none of the server's own.
+bool is_promise_of_sql(const result::Call& call);
+
 struct Evidence {
   // Calls that come in this order, as patterns of their texts. {path} is that of the first.
   struct Sight {

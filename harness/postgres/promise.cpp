@@ -1,10 +1,13 @@
 #include "walcrash/postgres/promise.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 
 #include <fmt/core.h>
 
+#include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
 
 namespace walcrash::postgres {
@@ -12,6 +15,7 @@ namespace {
 
 constexpr std::string_view kNotFlushed = "[not flushed] ";
 constexpr std::string_view kSeveralCommits = "[several commits] ";
+constexpr std::string_view kBesideOthers = "[beside others] ";
 constexpr std::string_view kLive = "[live] ";
 constexpr std::string_view kNote = "[note] ";
 constexpr std::size_t kLongestQuote = 160;
@@ -33,8 +37,9 @@ bool ends_transaction(std::string_view tag) {
 }  // namespace
 
 std::string mark_of(const Promise& promise) {
-  return fmt::format("{}{}{}", promise.flushed ? "" : kNotFlushed,
-                     promise.several_commits ? kSeveralCommits : "", promise.text);
+  return fmt::format("{}{}{}{}", promise.flushed ? "" : kNotFlushed,
+                     promise.several_commits ? kSeveralCommits : "",
+ promise.beside_others ? kBesideOthers : "", promise.text);
 }
 
 std::optional<Promise> promise_in(std::string_view mark) {
@@ -42,8 +47,17 @@ std::optional<Promise> promise_in(std::string_view mark) {
   Promise promise;
   promise.flushed = !take(mark, kNotFlushed);
   promise.several_commits = take(mark, kSeveralCommits);
+  promise.beside_others = take(mark, kBesideOthers);
   promise.text = mark;
   return promise;
+}
+
+std::string note_of(std::string_view text) {
+  return fmt::format("{}{}", kNote, text);
+}
+
+void print_mark(const std::string& mark) {
+  write_all(STDOUT_FILENO, mark + "\n", "the standard output");
 }
 
 std::string mark_of(const LiveReading& reading) {
@@ -81,6 +95,16 @@ bool has_word(std::string_view sql, std::string_view word) {
     }
   }
   return false;
+}
+
+bool is_checkpoint(std::string_view sql) {
+  // psql sends a /* comment */ before a statement along with it.
+  for (sql = trim(sql); sql.starts_with("/*") && sql.find("*/") != std::string_view::npos;) {
+    sql = trim(sql.substr(sql.find("*/") + 2));
+  }
+  if (sql.ends_with(';')) sql = trim(sql.substr(0, sql.size() - 1));
+  constexpr std::string_view kWord = "checkpoint";
+  return sql.size() == kWord.size() && has_word(sql, kWord);
 }
 
 bool commits_on_the_way(const Statement& statement) {

@@ -13,14 +13,15 @@ namespace walcrash::postgres {
 namespace {
 
 std::vector<Script> chosen_scripts(const Request& request) {
-  if (request.sql && !request.scenarios.empty()) fail("give either --sql or --scenario, not both");
-  if (!request.sql && request.setup) fail("--setup needs --sql; an empty file will do");
-  if (!request.sql && request.standby) {
+  const bool has_sql = !request.sql.empty();
+  if (has_sql && !request.scenarios.empty()) fail("give either --sql or --scenario, not both");
+  if (!has_sql && request.setup) fail("--setup needs --sql; an empty file will do");
+  if (!has_sql && request.standby) {
     fail("--standby needs --sql; of the built-in scenarios, `promotion` has a standby");
   }
   for (const std::string& name : request.scenarios) choose("scenario", name, scenario_names());
   std::vector<Script> scripts =
-      request.sql ? std::vector{parse_script(*request.sql)} : built_in_scripts();
+      has_sql ? std::vector{parse_script(request.sql)} : built_in_scripts();
   std::erase_if(scripts, [&](const Script& script) {
     return !request.scenarios.empty() && std::ranges::count(request.scenarios, script.name) == 0;
   });

@@ -15,14 +15,14 @@ struct Request {
   std::string user;                    // to become, if started as root; empty for the default
   std::string configuration;           // lines of postgresql.conf
   std::vector<std::string> scenarios;  // empty for all; one that is named is strict
-  std::optional<Sql> sql;              // in place of the built-in scenarios
+  std::vector<Sql> sql;                // in place of the built-in scenarios
   std::optional<Sql> setup;
   bool standby = false;
   scenario::Settings settings;  // the models, the faults and the limits
 
   // Whether it has anything that a suite cannot use.
   bool is_for_postgres() const {
-    return !user.empty() || !configuration.empty() || sql || setup || standby;
+    return !user.empty() || !configuration.empty() || !sql.empty() || setup || standby;
   }
 };
 

@@ -6,10 +6,12 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
+#include "walcrash/postgres/driver/driver.h"
 #include "walcrash/postgres/known.h"
 #include "walcrash/postgres/live.h"
 #include "walcrash/postgres/oracle/oracle.h"
 #include "walcrash/postgres/promise.h"
+#include "walcrash/postgres/races.h"
 
 namespace walcrash::postgres {
 namespace {
@@ -18,6 +20,9 @@ using scenario::Scenario;
 
 // What a starting server deletes unread.
 constexpr std::array kIgnored{"pg_internal.init*", "pg_stat_tmp/*", "pg_dynshmem/*", "pg_notify/*"};
+
+// Beside one for each script; as in cluster.sh.
+constexpr std::size_t kConnections = 16;
 
 // A check reads every table of the set-up, twice.
 constexpr double kCheckSeconds = 300;
@@ -33,12 +38,20 @@ std::string word_if(bool wanted, std::string_view word) {
 // Returns their folder.
 std::string write_files(const Script& script, const Sql& setup, Cluster& cluster) {
   const std::string folder = cluster.new_folder();
-  for (const auto& [name, sql] :
-       {std::pair{"setup-1", &setup}, {"setup-2", &script.setup}, {"script", &script.recorded}}) {
-    write_file(fmt::format("{}/{}.sql", folder, name), sql->text);
-    write_file(fmt::format("{}/{}.sql.name", folder, name), sql->file);
+  const auto write = [&](std::string_view part, std::size_t number, const Sql& sql) {
+    write_file(file_of(folder, part, number), sql.text);
+    write_file(file_of(folder, part, number) + ".name", sql.file);
+  };
+  write("setup", 0, setup);
+  for (std::size_t i = 0; i < script.parts.size(); ++i) {
+    write("setup", i + 1, script.parts[i].setup);
+    write("script", i + 1, script.parts[i].recorded);
   }
+  write_file(folder + "/scripts", std::to_string(script.parts.size()));
   std::string implied;
+  if (script.parts.size() > 1) {
+    implied += configuration_line(fmt::format("max_connections={}", kConnections + script.parts.size()));
+  }
   if (sets(script, "wal_level=minimal")) implied += configuration_line("max_wal_senders=0");
   // A promotion has more to do when the WAL is archived.
   if (script.standby) {
@@ -56,15 +69,13 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
   if (sets(script, "fsync=off")) settings.search.repair = false;
 
   record::Options& recording = settings.recording;
-  const auto disturbs = [](const trace::Fault& fault) {
-    return fault.kind != trace::Fault::Kind::kDelay;
-  };
-  const bool faults = settings.each_fault || recording.faults.disk_full ||
-                      std::ranges::any_of(recording.faults.faults, disturbs);
+  const bool faults = settings.each_fault || disturbs(recording.faults);
+  const std::string folder = write_files(script, setup, cluster);
+  if (!script.receivewal) settings.windows = window_policy(folder);
   boost::system::error_code gone;
   recording.environment = cluster.environment();
   recording.environment.insert(recording.environment.end(),
-                               {"WALCRASH_PG_SCENARIO=" + write_files(script, setup, cluster),
+                               {"WALCRASH_PG_SCENARIO=" + folder,
                                 "WALCRASH_PG_CWD=" + boost::filesystem::current_path(gone).string(),
                                 fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
   recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
@@ -88,9 +99,7 @@ void judge_with(Scenario& scenario, const std::shared_ptr<Digests>& digests,
 // The search knows only marks. The server's own, and the exit, promise what the last statement did.
 void put_in_terms_of_sql(result::Finding& finding, scenario::Calls calls) {
   for (const result::Call& call : calls.first(finding.calls_before)) {
-    if (call.kind == "mark" && !matches(R"(mark "\[@(server|live|note)] *)", call.text)) {
-      finding.last_promise = call;
-    }
+    if (is_promise_of_sql(call)) finding.last_promise = call;
   }
   if (!finding.lost.empty()) return;
   finding.hints = {
@@ -110,6 +119,10 @@ void state_scope(const Script& script, const Digests& digests, result::Result& r
     result.scope.notes.emplace_back(
         "A crash before the server has synced postmaster.pid is left to the scenario `startup`.");
   }
+  if (script.parts.size() > 1) {
+    result.scope.notes.emplace_back(
+        "A statement that ends while another runs promises only the WAL that was synced by then.");
+  }
   for (const std::string& index : digests.unjudged()) {
     result::add_limit(
         result, {.text = fmt::format("In {} has no operator by which to compare it with its table.",
@@ -121,7 +134,7 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
                 Scenario& scenario) {
   // A database that allows no connections needs no check.
   const bool uses_template =
-      has_word(setup.text + script.setup.text + script.recorded.text, "template1");
+      has_word(setup.text + script.text(), "template1");
   scenario.setup = Cluster::command("setup.sh" + word_if(script.keep_wal, "keep-wal") +
                                     word_if(script.standby, "standby") +
                                     word_if(!uses_template, "close-template"));

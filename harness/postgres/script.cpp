@@ -53,7 +53,9 @@ void take_header(const TomlValue& header, Script& script) {
     script.cover = static_cast<result::Rung>(cover->one_of(rungs) + 1);
   }
   if (const auto model = header.find("model")) script.model = model->text();
-  if (const auto ignore = header.find("ignore")) script.ignore = ignore->texts();
+  if (const auto ignore = header.find("ignore")) {
+    std::ranges::copy(ignore->texts(), std::back_inserter(script.ignore));
+  }
   if (const auto racer = header.find("racer")) script.evidence.racer = racer->text();
   if (const auto shows = header.find("shows")) {
     for (const TomlValue& sight : shows->members()) {
@@ -73,6 +75,32 @@ void take_header(const TomlValue& header, Script& script) {
   }
 }
 
+void add_part(const Sql& sql, Script& script) {
+  script.name += (script.parts.empty() ? "" : "+") + fs::path(sql.file).stem().string();
+  Script::Part& part = script.parts.emplace_back(Script::Part{{sql.file}, {sql.file}});
+  std::string header;
+  bool in_header = true;
+  bool divided = false;
+  std::size_t number = 0;
+  for (const std::string_view line : lines_of(sql.text)) {
+    ++number;
+    part.recorded.text += fmt::format("{}\n", line);
+    const bool ours = trim(line).starts_with(kPrefix);
+    const std::string_view rest = ours ? trim(trim(line).substr(kPrefix.size())) : "";
+    in_header =
+        in_header && rest != kDivider && (trim(line).empty() || trim(line).starts_with("--"));
+    if (in_header) {
+      header += fmt::format("{}\n", rest);
+    } else if (rest == kDivider && !std::exchange(divided, true)) {
+      part.setup.text = std::exchange(part.recorded.text, std::string(number, '\n'));
+    } else if (ours) {
+      fail("{}:{}: only one `{} {}` may follow the first statement; the header goes before that",
+           sql.file, number, kPrefix, kDivider);
+    }
+  }
+  take_header(TomlValue::parse(header, sql.file), script);
+}
+
 }  // namespace
 
 Sql read_sql(const std::string& path) {
@@ -86,38 +114,22 @@ Sql read_sql(const std::string& path) {
   return sql;
 }
 
-Script parse_script(const Sql& sql) {
-  Script script{.name = fs::path(sql.file).stem().string(),
-                .setup = {.file = sql.file},
-                .recorded = {.file = sql.file}};
-  std::string header;
-  bool in_header = true;
-  bool divided = false;
-  std::size_t number = 0;
-  for (const std::string_view line : lines_of(sql.text)) {
-    ++number;
-    script.recorded.text += fmt::format("{}\n", line);
-    const bool ours = trim(line).starts_with(kPrefix);
-    const std::string_view rest = ours ? trim(trim(line).substr(kPrefix.size())) : "";
-    in_header =
-        in_header && rest != kDivider && (trim(line).empty() || trim(line).starts_with("--"));
-    if (in_header) {
-      header += fmt::format("{}\n", rest);
-    } else if (rest == kDivider && !std::exchange(divided, true)) {
-      script.setup.text = std::exchange(script.recorded.text, std::string(number, '\n'));
-    } else if (ours) {
-      fail("{}:{}: only one `{} {}` may follow the first statement; the header goes before that",
-           sql.file, number, kPrefix, kDivider);
-    }
-  }
-  take_header(TomlValue::parse(header, sql.file), script);
+std::string Script::text() const {
+  std::string all;
+  for (const Part& part : parts) all += part.setup.text + part.recorded.text;
+  return all;
+}
+
+Script parse_script(const std::vector<Sql>& files) {
+  Script script;
+  for (const Sql& sql : files) add_part(sql, script);
   return script;
 }
 
 std::vector<Script> built_in_scripts() {
   std::vector<Script> scripts;
   for (const EmbeddedFile& file : scenario_files()) {
-    scripts.push_back(parse_script({std::string(file.name), std::string(file.text)}));
+    scripts.push_back(parse_script({Sql{std::string(file.name), std::string(file.text)}}));
   }
   std::ranges::stable_sort(
       scripts, {}, [](const Script& script) { return std::ranges::find(kFirst, script.name); });

@@ -25,9 +25,17 @@ struct Sql {
 };
 
 struct Script {
+  // Of one file. The recorded parts run side by side, each in a connection of its own.
+  struct Part {
+    Sql setup;
+    Sql recorded;
+  };
+
+  // Of all parts.
+  std::string text() const;
+
   std::string name;
-  Sql setup;
-  Sql recorded;
+  std::vector<Part> parts;
 
   result::Rung cover = result::Rung::kEdges;
   std::string model = "mainstream";
@@ -46,8 +54,9 @@ struct Script {
 // file's own folder, wherever the text is put.
 Sql read_sql(const std::string& path);
 
-// Throws an Error with the file and the line.
-Script parse_script(const Sql& sql);
+// Throws an Error with the file and the line. Of several headers, the lists add up, and otherwise the
+// last counts.
+Script parse_script(const std::vector<Sql>& files);
 
 // The files of scenarios/, in the order in which they run.
 std::vector<Script> built_in_scripts();

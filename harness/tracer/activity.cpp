@@ -125,7 +125,7 @@ Activity activity_of(const Tracee& tracee) {
     look_at_call(tracee, state == 'S', activity);
   }
   for (const char* key : {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"}) {
-    activity.switches += parse_count(value_in(status, key)).value_or(0);
+    activity.switches += parse_number(value_in(status, key)).value_or(0);
   }
   std::istringstream times(read_proc(tracee.proc("schedstat")));
   if (double ran = 0, queued = 0; times >> ran >> queued && ran + queued > 0) {

@@ -18,8 +18,9 @@ report::Report check_scenarios(const postgres::Request& request, const std::stri
   result::Sharding sharding;
   postgres::with_scenarios(request, bin, [&](std::vector<scenario::Scenario> scenarios) {
     outputs.print("PostgreSQL in " + printable(bin) + "\n");
-    sharding = shard.narrow(scenarios, bin + request.sql.value_or(postgres::Sql()).text +
-                                           request.setup.value_or(postgres::Sql()).text);
+    std::string work = bin;
+    for (const postgres::Sql& sql : request.sql) work += sql.text;
+    sharding = shard.narrow(scenarios, work + request.setup.value_or(postgres::Sql()).text);
     outcomes = scenario::run_all(scenarios, outputs.listener(sharding));
   });
   return report::report_of(scenario::replayable_results(outcomes), report::Detail::kAll, style(),
@@ -28,7 +29,7 @@ report::Report check_scenarios(const postgres::Request& request, const std::stri
 
 report::Report mutate_scenario(const postgres::Request& request, const std::string& bin,
                                const std::string& syncs) {
-  if (!request.sql && request.scenarios.size() != 1)
+  if (request.sql.empty() && request.scenarios.size() != 1)
     fail("--mutate needs --sql, or exactly one --scenario");
   vet::Mutation mutation;
   postgres::with_scenarios(request, bin, [&](const std::vector<scenario::Scenario>& scenarios) {

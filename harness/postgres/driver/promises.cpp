@@ -1,7 +1,5 @@
 #include "walcrash/postgres/driver/promises.h"
 
-#include <unistd.h>
-
 #include <thread>
 #include <utility>
 
@@ -16,15 +14,6 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{10};
 constexpr std::chrono::seconds kPatience{120};
 
-void print_line(const std::string& mark) {
-  write_all(STDOUT_FILENO, mark + "\n", "the standard output");
-}
-
-// It changes no contents, so it may run beside another statement.
-bool is_checkpoint(std::string_view sql) {
-  return trim(sql).size() <= std::string_view("checkpoint ;").size() && has_word(sql, "checkpoint");
-}
-
 }  // namespace
 
 void Promises::read(std::string_view sql) {
@@ -35,13 +24,8 @@ void Promises::read(std::string_view sql) {
 }
 
 void Promises::begin(std::string_view sql) {
-  if (!is_checkpoint(sql) && ++running_ > 1) {
-    fail(
-        "`{}` began while a statement of another session was running, and commits that have no "
-        "order cannot be judged. Let the sessions take turns; only CHECKPOINT may run beside "
-        "others",
-        quoted_statement(sql));
-  }
+  const std::scoped_lock lock(mutex_);
+  if (!is_checkpoint(sql) && ++running_ > 1) several_commits_ = true;
 }
 
 void Promises::abandon(std::string_view sql) {
@@ -53,7 +37,7 @@ void Promises::abandon(std::string_view sql) {
 void Promises::end(const Statement& statement, const std::optional<std::string>& setting,
                    std::string_view place) {
   const std::scoped_lock lock(mutex_);
-  const bool beside_another = is_checkpoint(statement.text) ? running_ > 0 : --running_ > 0;
+  if (!is_checkpoint(statement.text)) --running_;
   if (options_.standby && statement.tags == std::vector<std::string>{"CHECKPOINT"}) {
     await_replay();
     ask(options_.sockets + "/standby", "CHECKPOINT");
@@ -67,7 +51,7 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
                    (on_the_way || !statement.in_transaction)) ||
                   sets_commit_in_a_body_ ||
                   (on_the_way && has_word(statement.text, "concurrently"));
-  if (statement.in_transaction || beside_another) return;
+  if (statement.in_transaction || (running_ > 0 && is_checkpoint(statement.text))) return;
 
   if (std::exchange(lazy_commit_, false)) {
     unflushed_ = ask_primary("SELECT pg_current_wal_insert_lsn()");
@@ -75,7 +59,8 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
   if (unflushed_ && is_flushed(*unflushed_)) unflushed_.reset();
   print({.text = fmt::format("{}: {}", place, quoted_statement(statement.text)),
          .flushed = !unflushed_,
-         .several_commits = std::exchange(several_commits_, false)});
+         .several_commits = std::exchange(several_commits_, false),
+ .beside_others = running_ > 0});
 }
 
 void Promises::announce_start() {
@@ -88,6 +73,15 @@ void Promises::catch_up() {
   const std::scoped_lock lock(mutex_);
   ask_primary("SELECT pg_logical_emit_message(true, 'walcrash', '')");
   await_replay();
+}
+
+void Promises::end_gated_run(bool checkpoint) {
+  const std::scoped_lock lock(mutex_);
+  if (checkpoint) ask_primary("CHECKPOINT");
+  // After a fault, a statement may have committed without a promise.
+  if (const auto reading = options_.faults ? std::nullopt : next_reading()) {
+    read_live(*reading, "the last statement");
+  }
 }
 
 std::optional<std::string> Promises::ask_primary(std::string_view sql) const {
@@ -118,36 +112,32 @@ void Promises::await_replay() const {
 
 // Reading the server changes it, so the crash between these two marks is the one to compare.
 void Promises::print(const Promise& promise) {
-  if (!options_.live) return print_line(mark_of(promise));
-  const LiveReading reading{
-      .file = fmt::format("{}/{}", options_.live->substr(options_.home.size() + 1), ++readings_),
-      .all_wal_flushed =
-          ask_primary("SELECT pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn()") == "t"};
-  print_line(mark_of(promise));
-  print_line(mark_of(reading));
+  const auto reading = options_.live && !options_.gate ? next_reading() : std::nullopt;
+  print_mark(mark_of(promise));
+  if (reading) read_live(*reading, promise.text);
+}
+
+// None while another session is changing what there is to read, or has locked it.
+std::optional<LiveReading> Promises::next_reading() {
+  if (running_ > 0) return std::nullopt;
+  const std::optional<std::string> answer = ask_primary(
+      "SELECT coalesce(min('locked'::text), (pg_current_wal_insert_lsn() <= "
+      "pg_current_wal_flush_lsn())::text) FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND "
+      "locktype = 'relation' AND pid IS NOT NULL");
+  if (answer == "locked") return std::nullopt;
+  const std::string folder = options_.live.value().substr(options_.home.size() + 1);
+  return LiveReading{fmt::format("{}/{}", folder, ++readings_), answer == "true"};
+}
+
+void Promises::read_live(const LiveReading& reading, std::string_view after) const {
+  print_mark(mark_of(reading));
   try {
-    scenario::Shell("reading the live server after " + promise.text,
+    scenario::Shell(fmt::format("reading the live server after {}", after),
                     "exec sh ./live.sh " + reading.file, options_.home, {})
         .finish({});
   } catch (const Error&) {
     if (!options_.faults) throw;
   }
-}
-
-void Places::add(std::string place) {
-  const std::scoped_lock lock(mutex_);
-  places_.push_back(std::move(place));
-  added_.notify_one();
-}
-
-std::string Places::take() {
-  std::unique_lock lock(mutex_);
-  if (!added_.wait_for(lock, kPatience, [&] { return !places_.empty(); })) {
-    fail("psql does not say where in the script it is");
-  }
-  std::string place = std::move(places_.front());
-  places_.pop_front();
-  return place;
 }
 
 }  // namespace walcrash::postgres

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -17,6 +15,7 @@ struct DriverOptions {
   std::string home;                 // the folder of the scripts
   std::string sockets;              // has the folders primary, standby and driver
   std::optional<std::string> live;  // the folder for the live server's digests
+  std::optional<std::string> gate;  // a FIFO that gets a byte when the gate closes
   bool standby = false;
   bool faults = false;  // the server may fail, and come back
 };
@@ -34,7 +33,6 @@ class Promises {
   // promises stand, and are broken.
   bool script_sets_commit() const { return sets_commit_; }
 
-  // Throws Error if another session's statement is running: their commits would have no order.
   void begin(std::string_view sql);
   // `setting` is synchronous_commit as the statement began, if it was asked. `place` is
   // "FILE:LINE".
@@ -46,41 +44,29 @@ class Promises {
   void announce_start();
   // Waits until the standby has replayed all that was committed.
   void catch_up();
+  // Ends a run with a gate. A race may spoil even the state with nothing lost, so this reads the
+  // live server. With `checkpoint` one comes first, which shows what the race hid from the next.
+  void end_gated_run(bool checkpoint);
 
  private:
   std::optional<std::string> ask_primary(std::string_view sql) const;
   bool is_flushed(const std::string& position) const;
   void await_replay() const;
   void print(const Promise& promise);
+  std::optional<LiveReading> next_reading();
+  void read_live(const LiveReading& reading, std::string_view after) const;
 
   DriverOptions options_;
   std::atomic<bool> sets_commit_ = false;
   std::atomic<bool> sets_commit_in_a_body_ = false;
   std::atomic<bool> connects_to_itself_ = false;
-  std::atomic<int> running_ = 0;
 
   std::mutex mutex_;
+  unsigned running_ = 0;                  // statements, but for checkpoints
   bool several_commits_ = false;          // since the last promise
   bool lazy_commit_ = false;              // likewise
   std::optional<std::string> unflushed_;  // the WAL position that a lazy commit waits for
   unsigned readings_ = 0;
-};
-
-// The places in the script, as psql's messages name them, on their way from the thread that reads
-// those to the session that caused them.
-class Places {
- public:
-  // The text of the notice that makes psql tell where it is.
-  static constexpr std::string_view kQuestion = "walcrash asks for the line";
-
-  void add(std::string place);
-  // Waits for the next one.
-  std::string take();
-
- private:
-  std::mutex mutex_;
-  std::condition_variable added_;
-  std::deque<std::string> places_;
 };
 
 }  // namespace walcrash::postgres

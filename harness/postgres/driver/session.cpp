@@ -68,6 +68,7 @@ void Session::from_client(const Message& message) {
   if (!statement_ && is_one_of(message.type, "QPBF")) {
     simple_ = message.type == 'Q';
     begin(text_of(message));
+    if (hands_over()) return;
   }
   if (is_one_of(message.type, "QSF")) awaiting_ = true;
   if (copying_ && is_one_of(message.type, "cf")) {
@@ -79,17 +80,30 @@ void Session::from_client(const Message& message) {
 
 void Session::begin(std::string text) {
   place_ = "another session";
-  if (places_ != nullptr) {
-    client_.write({'N', "SNOTICE\0M"s + std::string(Places::kQuestion) + "\0\0"s});
-    place_ = places_->take();
+  if (script_) {
+    client_.write({'N', "SNOTICE\0M"s + std::string(Psql::kQuestion) + "\0\0"s});
+    place_ = script_->psql->take_place();
+    script_->turns->take(script_->number);
+    has_turn_ = true;
   }
   promises_->read(text);
   promises_->begin(text);
   // SHOW takes no snapshot and reads no page, so the script cannot tell.
-  setting_ = promises_->script_sets_commit() && !aborted_
+  setting_ = promises_->script_sets_commit() && status_ != 'E'
                  ? server_->exchange(query("SHOW synchronous_commit"))
                  : std::nullopt;
   statement_ = {.text = std::move(text)};
+}
+
+bool Session::hands_over() {
+  using Checkpoint = SecondConnection::Checkpoint;
+  if (!script_ || !simple_ || status_ == 'E' || !is_checkpoint(statement_->text)) return false;
+  const Checkpoint checkpoint = script_->second->run_for_script();
+  if (checkpoint == Checkpoint::kDeclined) return false;
+  from_server({'C', "CHECKPOINT\0"s});
+  if (checkpoint == Checkpoint::kOvertaken) statement_.reset();  // it promises nothing yet
+  end(status_);
+  return true;
 }
 
 void Session::from_server(Message message) {
@@ -105,12 +119,13 @@ void Session::from_server(Message message) {
 }
 
 void Session::end(char status) {
-  aborted_ = status == 'E';
+  status_ = status;
   if (std::exchange(excused_, false)) client_.write({'C', "\0"s});
   if (statement_) {
     statement_->in_transaction = status != 'I';
     promises_->end(*statement_, setting_, place_);
   }
+  if (std::exchange(has_turn_, false)) script_->turns->end_statement(script_->number);
   statement_.reset();
   awaiting_ = copying_ = false;
   client_.write({'Z', {status}});
@@ -142,7 +157,7 @@ bool Session::reconnect() {
     excused_ = true;
     end('I');
   }
-  aborted_ = false;
+  status_ = 'I';
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
 
 #include "walcrash/base/file.h"
@@ -17,6 +18,7 @@ using Kind = DigestLine::Kind;
 using Sentences = std::vector<std::string>;
 
 constexpr std::string_view kIntact = "the state with nothing lost";
+constexpr std::string_view kLiveServer = "the live server";
 
 // What the oracle needs of a trace. Events are counted from 0.
 struct Timeline {
@@ -24,6 +26,11 @@ struct Timeline {
     Promise promise;
     std::size_t event = 0;
     std::optional<LiveReading> reading;
+    // So many events have made all that this promise and those before it hold the server to.
+    std::size_t floor = 0;
+
+    // Whether that is all that has happened.
+    bool is_firm() const { return promise.flushed && !promise.beside_others; }
   };
   // A change after which recovery may give other contents.
   struct Turn {
@@ -33,18 +40,28 @@ struct Timeline {
 
   explicit Timeline(const trace::Trace& trace) : events(trace.events.size()) {
     std::size_t event = 0;
+    const auto disturbs = [&](const trace::Event& one) { return is_disturbance(trace, one); };
+    const auto exits = [](const trace::Event& one) {
+      return std::holds_alternative<trace::Exit>(one.action);
+    };
+    may_be_cut_off =
+        std::ranges::any_of(trace.events, disturbs) || std::ranges::none_of(trace.events, exits);
     const auto descriptions = trace::describe_all(trace);
     for (const trace::Description& call : descriptions) {
       const trace::Action& action = trace.events[id_at<trace::EventId>(event)].action;
       const bool of_wal = call.path.starts_with("pg_wal/0");
       if (const auto* mark = std::get_if<trace::Mark>(&action)) {
         add_mark(trace.payloads->text(mark->text), event);
-      } else if (std::holds_alternative<trace::Sync>(action)) {
+      } else if (const auto* sync = std::get_if<trace::Sync>(&action)) {
         if (of_wal) wal_syncs.push_back(event);
+        std::erase_if(unsynced_wal, [&](const auto& write) {
+          return write.second == sync->inode && write.first < index_of(sync->began);
+        });
         if (call.path == "postmaster.pid" && lock_file_synced == 0) lock_file_synced = event;
       } else if (const auto* write = std::get_if<trace::Write>(&action);
                  write != nullptr && of_wal) {
         turns.push_back({event, {write->offset, write->offset + write->data.size}});
+        unsynced_wal.emplace(event, write->inode);
       } else if (call.kind == "rename" || call.path == "global/pg_control") {
         turns.push_back({event});
       }
@@ -54,9 +71,18 @@ struct Timeline {
 
   void add_mark(std::string_view mark, std::size_t event) {
     if (std::optional<Promise> promise = promise_in(mark)) {
+      Step step = steps.empty() ? Step() : steps.back();
       // The server's own last promises have nothing new to read.
-      steps.push_back(
-          {std::move(*promise), event, steps.empty() ? std::nullopt : steps.back().reading});
+      if (!promise->text.starts_with("[server]")) step.reading.reset();
+      step.promise = std::move(*promise);
+      step.event = event;
+      // WAL that is not synced yet may hold the commit of a statement that is still running.
+      if (step.is_firm() || (step.promise.flushed && unsynced_wal.empty())) {
+        step.floor = event + 1;
+      } else if (step.promise.flushed) {
+        step.floor = std::max(step.floor, unsynced_wal.begin()->first);
+      }
+      steps.push_back(std::move(step));
     } else if (std::optional<LiveReading> reading = reading_in(mark); reading && !steps.empty()) {
       steps.back().reading = std::move(reading);
     }
@@ -67,9 +93,9 @@ struct Timeline {
     return static_cast<std::size_t>(std::ranges::lower_bound(steps, count, {}, &Step::event) -
                                     steps.begin());
   }
-  // The most promises, up to so many, of which the last was flushed.
+  // The most promises, up to so many, of which the last is firm.
   std::size_t flushed_of(std::size_t promises) const {
-    while (promises > 0 && !steps[promises - 1].promise.flushed) --promises;
+    while (promises > 0 && !steps[promises - 1].is_firm()) --promises;
     return promises;
   }
   // The two ends of the stretch in which so many promises have been made, as counts of events.
@@ -85,6 +111,8 @@ struct Timeline {
   std::vector<Step> steps;
   std::vector<Turn> turns;
   std::vector<std::size_t> wal_syncs;
+  std::map<std::size_t, trace::InodeId> unsynced_wal;  // writes, by event; only while it is made
+  bool may_be_cut_off = false;  // the last statement may have committed without a promise
 };
 
 Sentences operator+(Sentences a, const Sentences& b) {
@@ -100,6 +128,10 @@ Sentences contents_differences(const Log& actual, const Log& expected) {
   found = differences(actual.finished, expected.finished, {Kind::kExact, Kind::kSchema}, kIntact);
   for (std::string& sentence : found) sentence.insert(0, "after COMMIT PREPARED, ");
   return found;
+}
+
+Sentences durable_differences(const Digest& actual, const Digest& live) {
+  return differences(actual, live, {Kind::kExact, Kind::kSchema, Kind::kShared}, kLiveServer);
 }
 
 // These have files and syncs of their own, and so no order with the WAL.
@@ -123,11 +155,13 @@ class Oracle {
       return elsewhere ? std::nullopt : std::optional<std::string>("");
     }
     const bool live = options_.recording == Recording::kLive;
-    const Sentences wrong =
-        live ? against_live(trial, *trial.observation) : against_intact(trial, *trial.observation);
+    Sentences wrong = live ? Sentences() : against_intact(trial, *trial.observation);
+    if (!wrong.empty())
+      return listing(wrong, "the recovered cluster differs from what was promised");
+    wrong = live ? against_live(trial, *trial.observation)
+                 : against_last_reading(trial, *trial.observation);
     if (wrong.empty()) return std::nullopt;
-    return listing(wrong, live ? "the recovered cluster differs from the live server"
-                               : "the recovered cluster differs from what was promised");
+    return listing(wrong, "the recovered cluster differs from the live server");
   }
 
  private:
@@ -158,15 +192,17 @@ class Oracle {
     };
 
     const std::size_t flushed = timeline.start_of(timeline.flushed_of(promises));
-    const bool cut_off =
-        promises == timeline.steps.size() && !trial.trace->recording.faults.empty();
+    const bool cut_off = promises == timeline.steps.size() && timeline.may_be_cut_off;
     const bool loose =
         flushed < timeline.start_of(promises) || cut_off ||
         (promises < timeline.steps.size() && timeline.steps[promises].promise.several_commits);
     // A sequence moves outside transactions, so only a sync of the WAL holds it.
     const auto sync = std::ranges::lower_bound(timeline.wal_syncs, flushed);
-    const std::optional<std::size_t> since = loose ? std::optional(flushed) : std::nullopt;
-    return unexplained(contents_differences, since) + unexplained(local_differences, since) +
+    const auto since = [&](std::size_t events) {
+      return loose ? std::optional(events) : std::nullopt;
+    };
+    return unexplained(contents_differences, since(promises == 0 ? 0 : timeline.steps[promises - 1].floor)) +
+           unexplained(local_differences, since(flushed)) +
            unexplained(sequence_differences, sync == timeline.wal_syncs.begin() ? 0 : *(sync - 1));
   }
 
@@ -213,23 +249,36 @@ class Oracle {
     return newest;
   }
 
-  Sentences live_differences(const Digest& actual, const Timeline::Step& step, bool durable) const {
-    constexpr std::string_view kSource = "the live server";
+  // A run with a gate reads the live server once, when nothing more has changed since its last
+  // promise.
+  Sentences against_last_reading(const search::Trial& trial, std::uint64_t observation) const {
+    const std::vector<Timeline::Step>& steps = timeline_->steps;
+    if (steps.empty() || trial.events <= steps.back().event || !steps.back().is_firm()) return {};
+    const std::optional<Digest> live = live_digest(steps.back());
+    return live ? durable_differences(digests_->at(observation).found, *live) : Sentences();
+  }
+
+  // An injected fault may have hit the reading.
+  std::optional<Digest> live_digest(const Timeline::Step& step) const {
     const std::string path = step.reading ? options_.home + "/" + step.reading->file : "";
-    // An injected fault may have hit the reading.
-    if (!step.reading || ::access(path.c_str(), F_OK) != 0) return {};
-    const Digest live = parse_log(read_file(path)).found;
-    Sentences found =
-        differences(actual, live, {Kind::kExact, Kind::kSchema, Kind::kShared}, kSource);
+    if (!step.reading || ::access(path.c_str(), F_OK) != 0) return std::nullopt;
+    return parse_log(read_file(path)).found;
+  }
+
+  Sentences live_differences(const Digest& actual, const Timeline::Step& step, bool durable) const {
+    const std::optional<Digest> reading = live_digest(step);
+    if (!reading) return {};
+    const Digest& live = *reading;
+    Sentences found = durable_differences(actual, live);
     if (options_.standby) return found;
 
     const bool clean = step.promise.text == kShutDown;
-    if (durable) found = found + differences(actual, live, {Kind::kLocal}, kSource);
+    if (durable) found = found + differences(actual, live, {Kind::kLocal}, kLiveServer);
     if (clean || (durable && step.reading->all_wal_flushed)) {
-      found = found + stray_sequences(actual, live, Leeway::kAhead, kSource);
+      found = found + stray_sequences(actual, live, Leeway::kAhead, kLiveServer);
     }
     if (clean) {
-      return found + differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kSource);
+      return found + differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kLiveServer);
     }
     for (const auto& [object, line] : actual) {
       if (line.kind == Kind::kUnlogged && line.value != "0 rows") {

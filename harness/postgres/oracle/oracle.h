@@ -10,6 +10,9 @@
 //
 // Where a promise is not flushed, or a statement commits several times, the states in between count
 // too: those that the recording passes through, and those in which a write of WAL is cut short.
+// So they do where statements of several sessions overlap, back to the WAL that was synced.
+//
+// A run with a gate is judged as undisturbed, and from its last promise on also as live.
 #pragma once
 
 #include <memory>

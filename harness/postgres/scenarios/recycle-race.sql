@@ -1,5 +1,6 @@
--- A commit goes into a segment as soon as a checkpoint has given it its new name. walcrash holds back
--- the syncs that follow. What recycled segments do to later WAL is the matter of `recycle`.
+-- A commit goes into a segment as soon as a checkpoint has given it its new name. The gate holds the
+-- syncs that follow, and the script goes on meanwhile. What recycled segments do to later WAL is the
+-- matter of `recycle`.
 --
 -- walcrash: cover = "all"
 -- walcrash: model = "linux"
@@ -17,7 +18,6 @@ CHECKPOINT;
 
 -- walcrash: record
 INSERT INTO ledger VALUES ('before', 1), ('before', 2);
-\! sh "$WALCRASH_PG"/race.sh start 000000010000000100000002
-SELECT pg_switch_wal() AS for_the_racer;
+CHECKPOINT;
+SELECT pg_switch_wal();
 INSERT INTO ledger VALUES ('racer', 1), ('racer', 2);
-\! sh "$WALCRASH_PG"/race.sh finish

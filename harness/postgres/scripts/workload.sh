@@ -24,6 +24,11 @@ if wants standby; then
 else
   start primary "$data" "$@"
 fi
+# A run with a gate ends with a checkpoint and a look at the live server, in place of the shutdown.
+if [ -n "${WALCRASH_PG_GATE-}" ] && ! wants standby; then
+  ! wants shut-down || export WALCRASH_PG_LAST_CHECKPOINT=1
+  asked=' live '
+fi
 if wants live; then
   WALCRASH_PG_LIVE=$(mktemp -d "$home/live-XXXXXX")
   export WALCRASH_PG_LIVE
