@@ -162,7 +162,7 @@ class Enumerator {
       put(state.nodes[block.inode], block.place, std::string(kBlock, '\0'));
     }
     for (auto& [inode, node] : state.nodes) node.bytes.resize(sizes[inode]);
-    return reachable_part(std::move(state));
+    return reachable_part(trace_, std::move(state));
   }
 
   std::vector<Cell> unmapped_blocks(Subset kept) const {

@@ -86,6 +86,7 @@ class Lister {
     if (!has_hazard(model_, Hazard::kBlockReuse)) return;
     for (const Reuse& freed : freed_) {
       if (changes_[freed.freeing].event >= allocated->second) continue;
+      if (!share_filesystem(trace_, freed.file, file)) continue;
       reuses_.push_back(
           {freed.freeing, freed.file, freed.block, event_, padded(file, block, kBlock)});
     }
@@ -220,16 +221,19 @@ class Lister {
   void apply(const trace::Sync& sync) {
     if (sync.error != 0 || sync.kind == trace::SyncKind::kSyncFileRange) return;
     syncs_.push_back(sync);
-    if (sync.kind == trace::SyncKind::kSyncfs) unsynced_from_.clear();
+    std::erase_if(unsynced_from_, [&](const auto& file) { return syncs_all(sync, file.first); });
     if (!unsynced_from_.contains(sync.inode)) return;
     const std::uint64_t reached = std::min(sync.range.end, bytes(sync.inode).size());
     unsynced_from_[sync.inode] = std::max(unsynced_from_[sync.inode], reached);
   }
 
+  bool syncs_all(const trace::Sync& sync, InodeId inode) const {
+    return sync.kind == trace::SyncKind::kSyncfs && share_filesystem(trace_, sync.inode, inode);
+  }
+
   bool synced_since(InodeId inode, std::size_t event) const {
     return std::ranges::any_of(syncs_, [&](const trace::Sync& sync) {
-      return index_of(sync.began) > event &&
-             (sync.inode == inode || sync.kind == trace::SyncKind::kSyncfs);
+      return index_of(sync.began) > event && (sync.inode == inode || syncs_all(sync, inode));
     });
   }
 

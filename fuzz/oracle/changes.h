@@ -58,6 +58,10 @@ struct Changes {
   std::vector<Reuse> reuses;
 };
 
+inline bool share_filesystem(const trace::Trace& trace, trace::InodeId a, trace::InodeId b) {
+  return trace.roots.holding(a) == trace.roots.holding(b);
+}
+
 bool has_hazard(const model::Model& model, model::Hazard hazard);
 
 Changes changes_of(const trace::Trace& trace, const model::Model& model, std::uint32_t sector);

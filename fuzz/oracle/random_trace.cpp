@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "oracle/changes.h"
 #include "oracle/random.h"
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
@@ -53,17 +54,30 @@ class Generator {
     Trace trace;
     const auto name = [&](InodeId directory, std::string_view text, InodeId inode) {
       trace.inodes[directory].entries[trace.names.intern(text)] = inode;
+      trace.roots.put(inode, trace.roots.holding(directory));
     };
     for (const char* text : {"a", "b", "c", "d"}) trace.names.intern(text);
+    // It shares the last byte with a choice of one in two, which does not bear on it.
+    Choices layout = choices;
+    layout.take(kBytesPerEvent - 1);
+    const bool two = layout.one_in(3);
+    InodeId other = Roots::kFirst;
+    if (two) {
+      other = trace.inodes.add({.type = FileType::kDirectory});
+      trace.roots.put(other, other);
+      trace.recording = {.directory = "/data", .others = {{"/log", "../log"}}};
+    }
     const InodeId sub = trace.inodes.add({.type = FileType::kDirectory});
     name(Roots::kFirst, "d", sub);
-    for (const char* text : {"a", "b"}) {
+    const InodeId first_file = trace.inodes.next_id();
+    for (const std::string_view text : {"a", "b"}) {
       Inode file{.size = choices.among<std::uint64_t>({0, 10, 600, 4096, 4200, 8192})};
       const std::uint64_t hole = choices.among<std::uint64_t>({0, 0, 0, 512, 4096, 8192});
       if (hole < file.size) file.extents.push_back({hole, data(trace, 'z', file.size - hole)});
-      name(choices.one_in(4) ? sub : Roots::kFirst, text, trace.inodes.add(file));
+      const InodeId directory = choices.one_in(4) ? sub : Roots::kFirst;
+      name(two && text == "b" ? other : directory, text, trace.inodes.add(file));
     }
-    if (choices.one_in(4)) name(sub, "c", InodeId{2});
+    if (choices.one_in(4)) name(sub, "c", first_file);
     if (choices.one_in(2))
       name(Roots::kFirst, "c", trace.inodes.add({.type = FileType::kDirectory}));
     return trace;
@@ -76,7 +90,7 @@ class Generator {
 
   bool is(InodeId inode, FileType type) const { return trace_.inodes[inode].type == type; }
   bool named(InodeId inode) const {
-    return inode == Roots::kFirst || !tree_.node(inode).names.empty();
+    return trace_.roots.contains(inode) || !tree_.node(inode).names.empty();
   }
 
   // Newest first. A file may have lost its names: a descriptor outlives them.
@@ -146,6 +160,8 @@ class Generator {
       call.range.end = call.range.begin + (4096 * (1 + choices.below(2)));
     } else if (call.kind != SyncKind::kSyncfs) {
       call.inode = choices.one_in(2) ? choices.pick(all(FileType::kDirectory)) : file(choices);
+    } else {
+      call.inode = trace_.roots.holding(last_file_);
     }
     const std::size_t overlap = choices.among<std::size_t>({0, 0, 0, 0, 1, 3});
     call.began = id_at<EventId>(trace_.events.size() - std::min(overlap, trace_.events.size()));
@@ -161,6 +177,7 @@ class Generator {
     const bool is_file = inode.type == FileType::kFile;
     if (tree_.lookup(entry) && !is_file) return;
     const InodeId made = trace_.inodes.add(inode);
+    trace_.roots.put(made, trace_.roots.holding(entry.directory));
     if (is_file) last_file_ = made;
     // A file whose name is taken stays without one, as with O_TMPFILE.
     if (!tree_.lookup(entry)) emit(Create{entry, made});
@@ -170,7 +187,8 @@ class Generator {
     const Entry entry = place(choices);
     const InodeId inode = file(choices);
     const bool deleted = !named(inode) && tree_.node(inode).last_name;
-    if (!tree_.lookup(entry) && !deleted) emit(Link{entry, inode});
+    if (!tree_.lookup(entry) && !deleted && share_filesystem(trace_, inode, entry.directory))
+      emit(Link{entry, inode});
   }
 
   void unlink(Choices& choices) {
@@ -179,7 +197,7 @@ class Generator {
   }
 
   bool inside(InodeId directory, InodeId ancestor) const {
-    while (directory != ancestor && directory != Roots::kFirst) {
+    while (directory != ancestor && !trace_.roots.contains(directory)) {
       directory = tree_.node(directory).names.front().directory;
     }
     return directory == ancestor;
@@ -191,6 +209,7 @@ class Generator {
     const Entry to = place(choices);
     const InodeId moved = tree_.lookup(*from).value();
     const std::optional<InodeId> replaced = tree_.lookup(to);
+    if (!share_filesystem(trace_, moved, to.directory)) return;
     if (moved == replaced || inside(to.directory, moved)) return;
     if (replaced && inside(from->directory, *replaced)) return;
     const bool exchange =
@@ -224,7 +243,7 @@ class Generator {
 
   Trace trace_;
   Tree tree_;
-  InodeId last_file_{2};
+  InodeId last_file_ = id_at<InodeId>(trace_.roots.size() + 1);
   bool exited_ = false;
 };
 

@@ -100,7 +100,8 @@ class Walk {
       see(view_.exited() ? 1 : 0);
     } else {
       view_.touch_everything();
-      see(view_.unnoted().list(trace::Roots::kFirst).size() + view_.unnoted().marks().size());
+      see(view_.unnoted().list(*(view_.trace().roots.end() - 1)).size() +
+          view_.unnoted().marks().size());
     }
   }
 
@@ -136,7 +137,7 @@ class Walk {
   const Reader& reader_;
   View& view_;
   std::uint64_t seen_;
-  std::vector<InodeId> known_{trace::Roots::kFirst};
+  std::vector<InodeId> known_{view_.trace().roots.begin(), view_.trace().roots.end()};
 };
 
 }  // namespace

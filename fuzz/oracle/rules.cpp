@@ -151,7 +151,7 @@ struct Meeting {
       case Barrier::Scope::kNames: return on_path(sync.inode, false, index_of(sync.began));
       case Barrier::Scope::kPath: return on_path(sync.inode, true, index_of(sync.began));
       case Barrier::Scope::kNewPath: return on_new_path(barrier);
-      default: return true;
+      default: return share_filesystem(rules.trace, change.cell.inode, sync.inode);
     }
   }
 };
@@ -172,7 +172,7 @@ bool Rules::orders(std::size_t later, std::size_t earlier, bool spoiled) const {
         return std::ranges::any_of(a.on, [&](InodeId inode) { return b.on.contains(inode); });
       case Order::Scope::kDirectory:
         return is_entry(a) && is_entry(b) && a.cell.inode == b.cell.inode;
-      default: return true;
+      default: return share_filesystem(trace, a.cell.inode, b.cell.inode);
     }
   });
 }
@@ -201,7 +201,8 @@ bool Rules::spoils(std::size_t event, std::size_t change) const {
   const Change& data = changes[change];
   return sync != nullptr && sync->error != 0 && has_hazard(model, model::Hazard::kFailedSync) &&
          model::kData.has(data.kind) && data.event < event &&
-         (sync->kind == trace::SyncKind::kSyncfs ||
+         ((sync->kind == trace::SyncKind::kSyncfs &&
+           share_filesystem(trace, data.cell.inode, sync->inode)) ||
           (data.cell.inode == sync->inode && overlaps(data, sync->range)));
 }
 

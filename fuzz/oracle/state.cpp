@@ -13,9 +13,9 @@ using trace::InodeId;
 
 // Weak models let a directory be inside itself, so each inode is fetched once.
 template <typename Fetch>
-std::map<InodeId, Node> walk(const Fetch& fetch) {
+std::map<InodeId, Node> walk(const trace::Roots& roots, const Fetch& fetch) {
   std::map<InodeId, Node> nodes;
-  for (std::vector<InodeId> pending{trace::Roots::kFirst}; !pending.empty();) {
+  for (std::vector<InodeId> pending(roots.begin(), roots.end()); !pending.empty();) {
     const InodeId inode = pending.back();
     pending.pop_back();
     if (nodes.contains(inode)) continue;
@@ -53,8 +53,8 @@ State starting_state(const trace::Trace& trace) {
   return state;
 }
 
-State reachable_part(State state) {
-  state.nodes = walk([&](InodeId inode) { return std::move(state.nodes.at(inode)); });
+State reachable_part(const trace::Trace& trace, State state) {
+  state.nodes = walk(trace.roots, [&](InodeId inode) { return std::move(state.nodes.at(inode)); });
   return state;
 }
 
@@ -72,7 +72,7 @@ Node read_node(sim::View& view, InodeId inode) {
 
 State read_state(sim::View& view) {
   const auto marks = view.marks();
-  return {.nodes = walk([&](InodeId inode) { return read_node(view, inode); }),
+  return {.nodes = walk(view.trace().roots, [&](InodeId inode) { return read_node(view, inode); }),
           .marks = {marks.begin(), marks.end()},
           .exited = view.exited()};
 }

@@ -28,7 +28,7 @@ using States = std::map<std::uint64_t, State>;
 // The trace's inodes as they start, named or not.
 State starting_state(const trace::Trace& trace);
 // Without the inodes that no path leads to.
-State reachable_part(State state);
+State reachable_part(const trace::Trace& trace, State state);
 
 Node read_node(sim::View& view, trace::InodeId inode);
 // Reads all that can be reached.

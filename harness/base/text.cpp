@@ -148,8 +148,12 @@ void fail_unknown(std::string_view what, std::string_view word,
 
 bool glob_matches(const std::string& glob, const std::string& path) {
   const boost::filesystem::path base = boost::filesystem::path(path).filename();
-  return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0 ||
-         ::fnmatch(glob.c_str(), base.c_str(), 0) == 0;
+  // Or ".*" would match all of "../wal".
+  const char* whole = path.c_str();
+  if (!glob.starts_with("../") && path.starts_with("../")) {
+    for (whole += 2; std::string_view(whole).starts_with("/../");) whole += 3;
+  }
+  return ::fnmatch(glob.c_str(), whole, 0) == 0 || ::fnmatch(glob.c_str(), base.c_str(), 0) == 0;
 }
 
 std::string literal_glob(std::string_view path) {

@@ -58,7 +58,7 @@ std::size_t choose(std::string_view what, std::string_view word, const auto& cho
 }
 
 // Whether `glob` matches `path` (relative to the directory under test) or its base name.
-// `*` also matches a slash.
+// `*` also matches a slash. Only a glob that starts with "../" sees that start of a path.
 bool glob_matches(const std::string& glob, const std::string& path);
 // The glob in which no character of `path` is special.
 std::string literal_glob(std::string_view path);

@@ -47,8 +47,7 @@ std::vector<Check> list_checks(const Commands& commands) {
 std::shared_ptr<const Plan> make_plan(const Commands& commands) {
   validate(commands);
   return std::make_shared<const Plan>(
-      Plan{commands, list_checks(commands),
-           LiveDirectory(commands.live_directory, commands.changed_outside), checker_filter()});
+      Plan{commands, list_checks(commands), LiveDirectory(commands.recording), checker_filter()});
 }
 
 bool alike(const search::Answer& a, const search::Answer& b) {
@@ -84,8 +83,8 @@ void compare_with_live_directory(const Commands& commands, sim::View& last_state
     answers[check] = checker.run(check, last_state, deadline);
   }
   for (const auto& [check, rebuilt] : answers) {
-    const search::Answer real = checker.run_on_copy(
-        check, last_state, {commands.live_directory, commands.ignore}, deadline);
+    const search::Answer real =
+        checker.run_on_copy(check, last_state, {&commands.recording}, deadline);
     if (alike(rebuilt, real)) continue;
     const bool repeats = alike(rebuilt, checker.run(check, last_state, deadline));
     fail(

@@ -17,9 +17,7 @@ struct Commands {
   std::optional<std::vector<std::string>> items;  // the lines of --each
   double timeout_seconds = 60;                    // a run that passes it twice has hung
   std::vector<std::string> environment;           // NAME=VALUE, on top of the caller's
-  std::string live_directory;                     // a checker that reaches into it is an error
-  std::vector<std::string> changed_outside;       // and so is one that follows a symlink to these
-  std::vector<std::string> ignore;                // for recording a recovery
+  trace::Recording recording;  // a checker that reaches into its directories is an error
   record::Server server;                          // runs beside each check
 };
 

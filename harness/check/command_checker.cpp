@@ -136,15 +136,18 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
   workspace_.damage().everything = true;
   const record::Server& server = plan_->commands.server;
   const double seconds = plan_->commands.timeout_seconds + (server ? 2 * server.timeout() : 0);
+  std::vector<std::string> names;
+  for (const auto& other : state.trace().recording.others) names.push_back(other.name);
   trace::Trace recovery;
   try {
     recovery =
-        record::record({.directory = workspace_.state_path(),
+        record::record({.directories = workspace_.layout().directories(),
+.names = names,
                         .command = {kShell, "-c", R"(exec "$0" -c -- "$1" </dev/null >/dev/null)",
                                     kShell, chosen.command},
                         .working_directory = workspace_.state_path(),
                         .environment = environment(chosen, state.unnoted()),
-                        .ignore = plan_->commands.ignore,
+                        .ignore = plan_->commands.recording.ignored,
                         .server = server,
                         .deadline = deadline.or_sooner(Deadline::after(seconds)),
                         .tolerate_failure = true,
@@ -169,7 +172,7 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
 std::vector<std::string> CommandChecker::environment(const Check& check, sim::View& state) const {
   std::vector<std::string> settings = environment_;
   settings.push_back("PWD=" + workspace_.state_path());
-  settings.push_back("WALCRASH_DIR=" + workspace_.state_path());
+  std::ranges::copy(workspace_.layout().variables(), std::back_inserter(settings));
   settings.push_back("WALCRASH_MARKS=" + workspace_.marks_path());
   // No call shows whether a process looks at a variable.
   settings.emplace_back(state.exited() ? "WALCRASH_EXITED=1" : "WALCRASH_EXITED=0");

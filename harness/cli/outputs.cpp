@@ -31,10 +31,10 @@ void Outputs::remove_earlier_shard(const std::string& path) {
   json_file_.emplace(path).remove_replaced();
 }
 
-void Outputs::keep_out_of(const std::string& directory) const {
-  if (!json_.empty()) scenario::require_outside(directory, json_, "--json");
-  if (!html_.empty()) scenario::require_outside(directory, html_, "--html");
-  if (!junit_.empty()) scenario::require_outside(directory, junit_, "--junit");
+void Outputs::keep_out_of(std::span<const std::string> directories) const {
+  if (!json_.empty()) scenario::require_outside(directories, json_, "--json");
+  if (!html_.empty()) scenario::require_outside(directories, html_, "--html");
+  if (!junit_.empty()) scenario::require_outside(directories, junit_, "--junit");
 }
 
 void Outputs::watch(explore::Options& options) {

@@ -18,7 +18,7 @@ class Outputs {
   explicit Outputs(Verb& verb);
 
   // Throws Error if one of the files would lie under the directory under test.
-  void keep_out_of(const std::string& directory) const;
+  void keep_out_of(std::span<const std::string> directories) const;
 
   // These draw the progress line: for a search with these options, and for any text.
   void watch(explore::Options& options);

@@ -152,13 +152,18 @@ std::string Explainer::why(sim::EffectId lost, const sim::CrashPoint& point) con
     }
     in_vain = event;
   }
+  const auto is_elsewhere = [&](trace::EventId sync) {
+    const trace::Roots& roots = effects_->trace().roots;
+    return roots.holding(std::get<trace::Sync>(events[sync].action).inode) !=
+           roots.holding(effects_->cells[effect.cell].inode);
+  };
   std::string text = "No call of the trace forces it.";
   if (const auto sync = forcing_sync(lost)) {
     text = fmt::format("Nothing forces it until {} returns.", description_->cite(*sync));
   }
   if (in_vain)
-    text +=
-        fmt::format(" The last sync before the crash, {}, does not.", description_->cite(*in_vain));
+    text += fmt::format(" The last sync before the crash, {}, {}.", description_->cite(*in_vain),
+                        is_elsewhere(*in_vain) ? "is of another filesystem" : "does not");
   return text;
 }
 

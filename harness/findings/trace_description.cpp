@@ -111,6 +111,12 @@ result::Scope scope_of(const trace::Trace& trace) {
                       .faults = recording.faults,
                       .windows = windows_in(trace, trace.events.size()),
                       .warnings = recording.warnings};
+  if (!recording.others.empty()) {
+    std::string names = ".";
+    for (const trace::OtherDirectory& other : recording.others) names += ", " + other.name;
+    scope.notes.push_back(fmt::format(
+        "Each directory ({}) is a filesystem of its own, with no order between them.", names));
+  }
   for (const std::string& limit : recording.limits) scope.limits.push_back({.text = limit});
   std::map<std::tuple<std::string, std::string_view, std::string>, std::size_t> rows;
   trace::Tree tree(trace);

@@ -66,6 +66,10 @@ struct stat status_now(const tracer::Handle& file) {
   return status;
 }
 
+bool is_later(timespec time, timespec than) {
+  return std::pair(time.tv_sec, time.tv_nsec) > std::pair(than.tv_sec, than.tv_nsec);
+}
+
 std::int64_t modified_at(const struct stat& status) {
   constexpr std::int64_t kBillion = 1'000'000'000;
   constexpr std::int64_t kMostSeconds = (INT64_MAX / kBillion) - 1;

@@ -15,6 +15,7 @@ namespace walcrash::record {
 // None if we may not read it; errno says why.
 Fd open_for_reading(const tracer::Handle& file);
 struct stat status_now(const tracer::Handle& file);
+bool is_later(timespec time, timespec than);
 // In nanoseconds since 1970.
 std::int64_t modified_at(const struct stat& status);
 // With its extended attributes. One that has become unreadable keeps its value in `known`.

@@ -70,8 +70,12 @@ std::string errors_printed(const Recorder& recorder) {
     how = fmt::format("was killed by signal {} ({})", WTERMSIG(status),
                       ::strsignal(WTERMSIG(status)));
   }
-  fail("the workload failed: {} {}. It must succeed when nothing crashes{}",
-       recorder.options.command.front(), how, errors_printed(recorder));
+  std::string notes;
+  for (const std::string& warning : recorder.writer.trace().recording.warnings) {
+    notes += warning + " ";
+  }
+  fail("the workload failed: {} {}. {}It must succeed when nothing crashes{}",
+       recorder.options.command.front(), how, notes, errors_printed(recorder));
 }
 
 // Whether it will go on by itself: it computes, or sleeps. A server waits to be asked.
@@ -188,7 +192,8 @@ void require_a_change(const Recorder& recorder) {
   fail(
       "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
       "current directory: check its paths, and --dir",
-      trace.recording.directory, trace.recording.ignored.empty() ? "" : " but ignored paths");
+      fmt::to_string(fmt::join(trace.recording.directories(), " or ")),
+      trace.recording.ignored.empty() ? "" : " but ignored paths");
 }
 
 Recorded record_and_check(const Options& options) {
@@ -217,6 +222,7 @@ Recorded record_and_check(const Options& options) {
   }
   recorder.origins.add_sources();
   recorder.outward_links.report(recorder.writer);
+  recorder.written_outside.report(recorder.writer);
   return {std::move(recorder.writer.trace()), std::move(recorder.attempts),
           recorder.status() != 0 && recorder.injector.disturbed(), recorder.last_event_seconds};
 }

@@ -16,7 +16,9 @@
 namespace walcrash::record {
 
 struct Options {
-  std::string directory;                 // under test
+  std::vector<std::string> directories;  // under test; at least one
+  // What reports call the second and later ones. Without these, their paths from the first.
+  std::vector<std::string> names;
   std::vector<std::string> command;      // found through PATH
   std::string working_directory;         // empty for the caller's
   std::vector<std::string> environment;  // NAME=VALUE, on top of the caller's
@@ -43,6 +45,10 @@ struct Recorded {
 // is not modelled, misses a fault, or if the trace does not replay to the real directory. Leaves no
 // process behind, also when it throws. Several threads may each record at once.
 Recorded record(const Options& options);
+
+// The directories and the ignored paths, as a recording will have them. Throws Error if one is
+// missing, or lies in another.
+trace::Recording locate_directories(const Options& options);
 
 // A directory as a trace without events.
 trace::Trace snapshot(const std::string& directory, std::span<const std::string> ignore = {});

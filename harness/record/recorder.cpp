@@ -15,7 +15,7 @@ bool has_no_size_limit(pid_t pid) {
 
 Recorder::Recorder(const Options& asked)
     : options(asked),
-      writer(take_snapshot(asked.directory, asked.ignore)),
+      writer(take_snapshot(asked)),
       outward_links(writer.trace()),
       origins(writer.trace()),
       input(asked.input ? asked.input->feed() : Input::Feed{}),

@@ -8,7 +8,8 @@
 #include "walcrash/record/descriptors.h"
 #include "walcrash/record/mappings.h"
 #include "walcrash/record/output.h"
-#include "walcrash/record/outward_links.h"
+#include "walcrash/record/outside/outward_links.h"
+#include "walcrash/record/outside/written_files.h"
 #include "walcrash/record/record.h"
 #include "walcrash/record/sites/origins.h"
 #include "walcrash/record/trace_writer.h"
@@ -51,6 +52,7 @@ struct Recorder {
   const Options& options;
   TraceWriter writer;
   OutwardLinks outward_links;
+  WrittenFiles written_outside;
   Origins origins;
   Input::Feed input;
   Output output;

@@ -93,10 +93,13 @@ class Comparison {
 }  // namespace
 
 void self_check(TraceWriter& writer) {
-  const tracer::Handle root =
-      tracer::Handle::open(AT_FDCWD, writer.trace().recording.directory, true);
-  if (!root) mismatch(writer.trace().recording.directory, "is missing");
-  Comparison(writer).compare(trace::Roots::kFirst, root, ".");
+  const trace::Recording& recording = writer.trace().recording;
+  for (const InodeId root : writer.trace().roots) {
+    const std::string path = recording.directories().at(index_of(root));
+    const tracer::Handle top = tracer::Handle::open(AT_FDCWD, path, true);
+    if (!top) mismatch(path, "is missing");
+    Comparison(writer).compare(root, top, recording.name_of(root));
+  }
 }
 
 }  // namespace walcrash::record

@@ -29,7 +29,11 @@ bool is_mount_point(const tracer::Handle& file) {
 
 class Scanner {
  public:
-  explicit Scanner(Snapshot& out) : out_(out), trace_(out.trace) {}
+  Scanner(Snapshot& out, InodeId root)
+      : out_(out),
+        trace_(out.trace),
+        root_(root),
+        top_(trace_.recording.directories().at(index_of(root))) {}
 
   void add_entries(InodeId id, const tracer::Handle& directory, const std::string& path,
                    bool ignored) {
@@ -46,19 +50,27 @@ class Scanner {
       if (skipped && (S_ISCHR(file.status.st_mode) || S_ISBLK(file.status.st_mode))) continue;
       if (!skipped && is_mount_point(file)) {
         fail(
-            "{} is a mount point, and the models speak of one filesystem. Unmount it, --ignore "
-            "it, or give it as --dir",
+            "{} is a mount point, and a directory under test is one filesystem. Unmount it, or "
+            "--ignore it; or mount it elsewhere, link to that, and give that as another --dir",
             shown(below));
       }
       const InodeId child = add(file, below, skipped);
       trace_.inodes[id].entries.emplace(trace_.names.intern(name), child);
-      if (!skipped) out_.followed.emplace(file.id(), child);
+      if (skipped) continue;
+      const InodeId known = out_.followed.emplace(file.id(), child).first->second;
+      if (trace_.roots.holding(known) != root_) {
+        fail(
+            "{} is also in {}, but each directory under test is a filesystem of its own. Make it a "
+            "copy, or give one --dir that holds both",
+            shown(below), trace_.recording.directories().at(index_of(trace_.roots.holding(known))));
+      }
     }
   }
 
  private:
   std::string shown(const std::string& path) const {
-    return trace_.recording.directory + (path == "." ? "" : "/" + path);
+    if (root_ == trace::Roots::kFirst) return top_ + (path == "." ? "" : "/" + path);
+    return top_ + path.substr(trace_.recording.name_of(root_).size());
   }
 
   InodeId add(const tracer::Handle& file, const std::string& path, bool ignored) {
@@ -68,6 +80,7 @@ class Scanner {
       if (!added) return known->second;
     }
     const InodeId id = trace_.inodes.add(inode_of(file, trace_.names, shown(path)));
+    trace_.roots.put(id, root_);
     if (S_ISDIR(file.status.st_mode)) add_entries(id, file, path, ignored);
     if (S_ISREG(file.status.st_mode) && file.status.st_size > 0) {
       add_data(trace_.inodes[id], file, shown(path));
@@ -95,6 +108,8 @@ class Scanner {
 
   Snapshot& out_;
   trace::Trace& trace_;
+  InodeId root_;
+  std::string top_;
   // An ignored name of a followed file is a file of its own, which stays as it was.
   std::map<std::pair<tracer::FileId, bool>, InodeId> linked_;
   std::string buffer_;
@@ -102,27 +117,62 @@ class Scanner {
 
 }  // namespace
 
-Snapshot take_snapshot(const std::string& directory, std::span<const std::string> ignore) {
-  boost::system::error_code error;
-  const std::string absolute = boost::filesystem::canonical(directory, error).string();
-  if (error) fail("cannot use the directory {}: {}", directory, error.message());
-  Snapshot out{.root = tracer::Handle::open(AT_FDCWD, absolute, true)};
-  if (!out.root) fail_errno("cannot use the directory {}", directory);
-  if (!S_ISDIR(out.root.status.st_mode)) fail("{} is not a directory", directory);
-  out.trace.recording.directory = absolute;
-  out.trace.recording.ignored.assign(ignore.begin(), ignore.end());
-  out.trace.inodes[trace::Roots::kFirst] = inode_of(out.root, out.trace.names, directory);
-  out.followed.emplace(out.root.id(), trace::Roots::kFirst);
-  Scanner(out).add_entries(trace::Roots::kFirst, out.root, ".", false);
+trace::Recording locate_directories(const Options& options) {
+  namespace fs = boost::filesystem;
+  if (options.directories.size() > trace::kMaxDirectories) {
+    fail("there can be at most {} directories under test", trace::kMaxDirectories);
+  }
+  std::vector<std::string> paths;
+  for (const std::string& directory : options.directories) {
+    boost::system::error_code error;
+    const std::string path = fs::canonical(directory, error).string();
+    if (error) fail("cannot use the directory {}: {}", directory, error.message());
+    if (!fs::is_directory(path, error)) fail("{} is not a directory", directory);
+    for (const std::string& earlier : paths) {
+      const bool inner = lies_under(earlier, path);
+      const bool outer = lies_under(path, earlier);
+      if (inner && outer) fail("the directory {} is given twice", path);
+      if (inner || outer) {
+        fail(
+            "{} lies in {}, but each directory under test is a filesystem of its own. Give the "
+            "outer one alone, or move the inner one out and leave a symlink in its place",
+            inner ? path : earlier, inner ? earlier : path);
+      }
+    }
+    paths.push_back(path);
+  }
+  trace::Recording recording{.directory = paths.at(0), .ignored = options.ignore};
+  for (std::size_t i = 1; i < paths.size(); ++i) {
+    recording.others.push_back(
+        {paths[i], i <= options.names.size()
+                       ? options.names[i - 1]
+                       : fs::path(paths[i]).lexically_relative(paths.front()).string()});
+  }
+  return recording;
+}
+
+Snapshot take_snapshot(const Options& options) {
+  Snapshot out;
+  trace::Trace& trace = out.trace;
+  trace.recording = locate_directories(options);
+  trace.inodes.clear();
+  for (const std::string& path : trace.recording.directories()) {
+    const tracer::Handle& top = out.roots.emplace_back(tracer::Handle::open(AT_FDCWD, path, true));
+    if (!top) fail_errno("cannot use the directory {}", path);
+    const InodeId root = trace.inodes.add(inode_of(top, trace.names, path));
+    trace.roots.put(root, root);
+    out.followed.emplace(top.id(), root);
+  }
+  for (std::size_t i = 0; i < out.roots.size(); ++i) {
+    const auto root = id_at<InodeId>(i);
+    Scanner(out, root).add_entries(root, out.roots[i], trace.recording.name_of(root), false);
+  }
   return out;
 }
 
-bool matches_any(std::span<const std::string> globs, const std::string& path) {
-  return trace::ignores({.ignored = {globs.begin(), globs.end()}}, path);
-}
-
 trace::Trace snapshot(const std::string& directory, std::span<const std::string> ignore) {
-  return take_snapshot(directory, ignore).trace;
+  return take_snapshot({.directories = {directory}, .ignore = {ignore.begin(), ignore.end()}})
+      .trace;
 }
 
 }  // namespace walcrash::record

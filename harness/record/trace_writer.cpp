@@ -1,5 +1,7 @@
 #include "walcrash/record/trace_writer.h"
 
+#include <algorithm>
+
 #include "walcrash/base/error.h"
 #include "walcrash/record/disk.h"
 
@@ -8,9 +10,16 @@ namespace walcrash::record {
 using trace::InodeId;
 
 TraceWriter::TraceWriter(Snapshot start)
-    : Builder(std::move(start.trace)), root_(std::move(start.root)) {
+    : Builder(std::move(start.trace)), roots_(std::move(start.roots)) {
   for (const auto& [id, inode] : start.followed)
     files_.emplace_hint(files_.end(), id, Followed{inode});
+}
+
+void TraceWriter::warn_once(std::string_view start, std::string_view rest) {
+  std::vector<std::string>& warnings = trace().recording.warnings;
+  if (std::ranges::none_of(warnings, [&](const std::string& old) { return old.ends_with(rest); })) {
+    warnings.push_back(fmt::format("{} {}", start, rest));
+  }
 }
 
 void TraceWriter::catch_up(const trace::Origin& origin, InodeId inode, int fd) {
@@ -45,8 +54,9 @@ std::optional<trace::Entry> TraceWriter::entry(const tracer::Resolved& place) {
   return entry;
 }
 
-InodeId TraceWriter::adopt(const tracer::Handle& file, const std::string& path) {
+InodeId TraceWriter::adopt(const tracer::Handle& file, InodeId directory, const std::string& path) {
   const InodeId inode = trace().inodes.add(inode_of(file, trace().names, path));
+  trace().roots.put(inode, trace().roots.holding(directory));
   files_[file.id()] = {inode, file.status.st_nlink == 0};
   return inode;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "walcrash/record/snapshot.h"
 #include "walcrash/trace/paths.h"
@@ -15,7 +16,9 @@ class TraceWriter : public trace::Builder {
  public:
   explicit TraceWriter(Snapshot start);
 
-  const tracer::Handle& root() const { return root_; }
+  const tracer::Handle& top(trace::InodeId root) const { return roots_.at(index_of(root)); }
+  // Unless there is one already that ends with `rest`.
+  void warn_once(std::string_view start, std::string_view rest);
 
   // Logs whatever makes the trace's file equal to the real one, which `fd` reads.
   void catch_up(const trace::Origin& origin, trace::InodeId inode, int fd);
@@ -26,8 +29,9 @@ class TraceWriter : public trace::Builder {
   std::optional<trace::Entry> entry(const tracer::Resolved& place);
   bool ignores(const std::string& path) const { return trace::ignores(trace().recording, path); }
 
-  // Follows a file that has just been created.
-  trace::InodeId adopt(const tracer::Handle& file, const std::string& path);
+  // Follows a file that has just been created in `directory`.
+  trace::InodeId adopt(const tracer::Handle& file, trace::InodeId directory,
+                       const std::string& path);
   // A file that is not followed has just been created, perhaps with the number of one that was.
   void disown(const tracer::Handle& file) { files_.erase(file.id()); }
   // The file may have gained or lost a name, here or elsewhere. Takes its time, in case that was
@@ -40,7 +44,7 @@ class TraceWriter : public trace::Builder {
     bool nameless = false;  // so a file with its number and a name is another
   };
 
-  tracer::Handle root_;
+  std::vector<tracer::Handle> roots_;
   std::map<tracer::FileId, Followed> files_;
 };
 

@@ -8,8 +8,10 @@
 
 namespace walcrash::scenario {
 
-void require_outside(const std::string& directory, const std::string& path, std::string_view what) {
-  if (lies_under(directory, path)) {
+void require_outside(std::span<const std::string> directories, const std::string& path,
+                     std::string_view what) {
+  for (const std::string& directory : directories) {
+    if (!lies_under(directory, path)) continue;
     fail(
         "{} {} lies under the directory under test, which only the workload may change; "
         "choose a place outside {}",
@@ -17,14 +19,15 @@ void require_outside(const std::string& directory, const std::string& path, std:
   }
 }
 
-void require_testable(const std::string& directory) {
-  struct stat status{};
-  if (::stat(directory.c_str(), &status) != 0) {
-    fail_errno("cannot use {} as the directory under test", directory);
+void require_testable(std::span<const std::string> directories) {
+  for (const std::string& directory : directories) {
+    struct stat status{};
+    if (::stat(directory.c_str(), &status) != 0) {
+      fail_errno("cannot use {} as the directory under test", directory);
+    }
+    if (!S_ISDIR(status.st_mode)) fail("{} is not a directory, so it cannot be tested", directory);
   }
-  if (!S_ISDIR(status.st_mode)) fail("{} is not a directory, so it cannot be tested", directory);
-
-  require_outside(directory, temporary_directory(), "TMPDIR");
+  require_outside(directories, temporary_directory(), "TMPDIR");
   scratch_file();
 }
 

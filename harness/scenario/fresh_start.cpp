@@ -7,15 +7,17 @@
 #include <cstdio>
 
 #include <boost/filesystem/operations.hpp>
+#include <fmt/format.h>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/exact_copy.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
-#include "walcrash/record/snapshot.h"
+#include "walcrash/record/disk.h"
 #include "walcrash/scenario/child_process.h"
 #include "walcrash/scenario/private_mount.h"
 #include "walcrash/trace/file.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::scenario {
 namespace {
@@ -27,13 +29,6 @@ struct statx status_of(const std::string& path) {
   if (::statx(AT_FDCWD, path.c_str(), 0, STATX_MNT_ID, &status) != 0)
     fail_errno("cannot use {}", path);
   return status;
-}
-
-std::string real_path(const std::string& path) {
-  boost::system::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  if (error) fail("cannot use {}: {}", path, error.message());
-  return real.string();
 }
 
 // A setup may have put a link or a mount there that leads to the user's files.
@@ -65,12 +60,11 @@ void move(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("cannot move {} to {}", from, to);
 }
 
-// Returns what `work` does, which runs in a child that sees `copy` in the place of `directory`.
-bool with_copy_mounted(const std::string& copy, const std::string& directory,
-                       const std::function<bool()>& work) {
+// Returns what `work` does, which runs in a child that sees the copies.
+bool with_copies_mounted(std::span<const Cover> covers, const std::function<bool()>& work) {
   constexpr int kTrue = 10;
   ChildProcess child([&](int /*output*/) {
-    mount_privately(copy, directory);
+    mount_privately(covers);
     return work() ? kTrue : 0;
   });
   std::optional<int> status;
@@ -80,40 +74,13 @@ bool with_copy_mounted(const std::string& copy, const std::string& directory,
   return *status == kTrue;
 }
 
-}  // namespace
-
-FreshStart::FreshStart(const Settings& settings)
-    : directory_(real_path(settings.recording.directory)),
-      ignore_(settings.recording.ignore),
-      is_own_(is_inside(settings.own_directory, directory_)),
-      scratch_("start", place_for_copies(directory_)) {
-  require_no_descriptor();
-  try {
-    copy_into_new(directory_, scratch_ / "start");
-    if (!is_own_) with_copy_mounted(scratch_ / "start", directory_, [] { return true; });
-  } catch (const Error& error) {
-    fail(
-        "--faults each and --races give each added run a private copy of {}, and that fails here: "
-        "{}.{}",
-        directory_, error.what(),
-        is_own_ ? ""
-                : " Use a suite (walcrash suite), whose directories are walcrash's own and need no "
-                  "namespace");
-  }
-}
-
-record::Recorded FreshStart::record(const record::Options& options) const {
-  const ScratchDir run("run", scratch_.path());
-  copy_into_new(scratch_ / "start", run / "copy");
-  return is_own_ ? record_swapped(options, run) : record_mounted(options, run);
-}
-
-record::Recorded FreshStart::record_swapped(const record::Options& options,
-                                            const ScratchDir& run) const {
+record::Recorded record_swapped(const record::Options& options, std::span<const Cover> covers) {
   const auto swap = [&] {
-    move(directory_, run / "between");
-    move(run / "copy", directory_);
-    move(run / "between", run / "copy");
+    for (const auto& [copy, directory] : covers) {
+      move(directory, copy + ".between");
+      move(copy, directory);
+      move(copy + ".between", copy);
+    }
   };
   swap();
   std::optional<record::Recorded> recorded;
@@ -127,15 +94,57 @@ record::Recorded FreshStart::record_swapped(const record::Options& options,
   return *std::move(recorded);
 }
 
-record::Recorded FreshStart::record_mounted(const record::Options& options,
-                                            const ScratchDir& run) const {
-  const bool stopped = with_copy_mounted(run / "copy", directory_, [&] {
+record::Recorded record_mounted(const record::Options& options, std::span<const Cover> covers,
+                                const std::string& trace_path) {
+  const bool stopped = with_copies_mounted(covers, [&] {
     const record::Recorded recorded = record::record(options);
-    OutputFile file(run / "trace");
+    OutputFile file(trace_path);
     trace::save(recorded.trace, file);
     return recorded.stopped_by_fault;
   });
-  return {.trace = trace::load(run / "trace"), .stopped_by_fault = stopped};
+  return {.trace = trace::load(trace_path), .stopped_by_fault = stopped};
+}
+
+}  // namespace
+
+FreshStart::FreshStart(const Settings& settings)
+    : where_(record::locate_directories(settings.recording)) {
+  for (const std::string& directory : where_.directories()) {
+    is_own_ = is_own_ && is_inside(settings.own_directory, directory);
+    scratch_.emplace_back("start", place_for_copies(directory));
+  }
+  require_no_descriptor();
+  try {
+    for (const auto& [copy, directory] : covers("start")) copy_into_new(directory, copy);
+    if (!is_own_) with_copies_mounted(covers("start"), [] { return true; });
+  } catch (const Error& error) {
+    fail(
+        "--faults each and --races give each added run a private copy of {}, and that fails here: "
+        "{}.{}",
+        fmt::to_string(fmt::join(where_.directories(), " and ")), error.what(),
+        is_own_ ? ""
+                : " Use a suite (walcrash suite), whose directories are walcrash's own and need no "
+                  "namespace");
+  }
+}
+
+std::vector<Cover> FreshStart::covers(std::string_view name) const {
+  std::vector<Cover> all;
+  for (const std::string& directory : where_.directories()) {
+    all.push_back({scratch_[all.size()] / name, directory});
+  }
+  return all;
+}
+
+record::Recorded FreshStart::record(const record::Options& options) const {
+  std::deque<ScratchDir> runs;
+  std::vector<Cover> copies;
+  for (const auto& [start, directory] : covers("start")) {
+    const ScratchDir& run = runs.emplace_back("run", scratch_[runs.size()].path());
+    copy_into_new(start, copies.emplace_back(Cover{run / "copy", directory}).copy);
+  }
+  return is_own_ ? record_swapped(options, copies)
+                 : record_mounted(options, copies, runs.front() / "trace");
 }
 
 // One that the workload inherits would lead past the mount.
@@ -145,7 +154,7 @@ void FreshStart::require_no_descriptor() const {
     boost::system::error_code error;
     const fs::path path = fs::read_symlink("/proc/self/fd/" + name, error);
     if (fd == STDOUT_FILENO || fd == STDERR_FILENO) continue;  // an added run gets others
-    if (::fcntl(fd, F_GETFD) != 0 || !path_starts_with(path.string(), directory_)) continue;
+    if (::fcntl(fd, F_GETFD) != 0 || !trace::root_holding(where_, path.string())) continue;
     if (((::fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY && !fs::is_directory(path, error)) ||
         is_ignored(path.string())) {
       continue;
@@ -158,8 +167,11 @@ void FreshStart::require_no_descriptor() const {
 }
 
 bool FreshStart::is_ignored(const std::string& path) const {
-  for (fs::path part = path; part.size() > directory_.size(); part = part.parent_path()) {
-    if (record::matches_any(ignore_, part.string().substr(directory_.size() + 1))) return true;
+  const trace::InodeId root = trace::root_holding(where_, path).value();
+  const std::size_t top = where_.directories().at(index_of(root)).size();
+  for (fs::path part = path; part.size() > top; part = part.parent_path()) {
+    const std::string below = part.string().substr(top + 1);
+    if (trace::ignores(where_, record::child_path(where_.name_of(root), below))) return true;
   }
   return false;
 }
@@ -167,7 +179,7 @@ bool FreshStart::is_ignored(const std::string& path) const {
 FreshStart::Stamps FreshStart::linked_outside() const {
   Stamps stamps;
   std::map<std::pair<dev_t, ino_t>, std::vector<std::string>> names;
-  for (std::vector left{directory_}; !left.empty();) {
+  for (std::vector left = where_.directories(); !left.empty();) {
     const std::string path = std::move(left.back());
     left.pop_back();
     struct stat status{};

@@ -3,16 +3,18 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "walcrash/base/scratch.h"
+#include "walcrash/scenario/private_mount.h"
 #include "walcrash/scenario/settings.h"
 
 namespace walcrash::scenario {
 
-// Each run gets an exact copy of the directory under test as it was when this was made. Over a
+// Each run gets an exact copy of each directory under test as it was when this was made. Over a
 // user's directory the copy is mounted, in a namespace of that run's own. In a directory of
 // walcrash's own, the two change places for the length of the run, which needs no privilege.
 class FreshStart {
@@ -29,15 +31,14 @@ class FreshStart {
   Stamps linked_outside() const;
 
  private:
-  record::Recorded record_swapped(const record::Options& options, const ScratchDir& run) const;
-  record::Recorded record_mounted(const record::Options& options, const ScratchDir& run) const;
+  // Each directory with its copy of that name.
+  std::vector<Cover> covers(std::string_view name) const;
   void require_no_descriptor() const;
   bool is_ignored(const std::string& path) const;
 
-  std::string directory_;  // absolute, and free of links
-  std::vector<std::string> ignore_;
-  bool is_own_;
-  ScratchDir scratch_;
+  trace::Recording where_;  // the directories, and what is ignored
+  bool is_own_ = true;
+  std::deque<ScratchDir> scratch_;  // for the copies of each directory
 };
 
 }  // namespace walcrash::scenario

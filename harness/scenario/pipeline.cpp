@@ -13,9 +13,7 @@ namespace {
 
 check::Commands commands_for(const Settings& settings, const trace::Recording& recording) {
   check::Commands commands = settings.commands;
-  commands.live_directory = recording.directory;
-  commands.changed_outside = recording.changed_outside;
-  commands.ignore = recording.ignored;
+  commands.recording = recording;
   commands.server = settings.recording.server;
   commands.server.timeout_seconds =
       commands.server.timeout_seconds.value_or(commands.timeout_seconds);

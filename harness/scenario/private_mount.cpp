@@ -40,7 +40,7 @@ void drop_capabilities() {
 
 }  // namespace
 
-void mount_privately(const std::string& copy, const std::string& directory) {
+void mount_privately(std::span<const Cover> covers) {
   const bool is_root = ::geteuid() == 0;
   if (!is_root) enter_user_namespace();
   if (::unshare(CLONE_NEWNS) != 0) fail_errno("cannot make a mount namespace");
@@ -51,11 +51,13 @@ void mount_privately(const std::string& copy, const std::string& directory) {
   std::array<char, PATH_MAX> here{};
   if (::getcwd(here.data(), here.size()) == nullptr)
     fail_errno("cannot find the current directory");
-  if (::mount(copy.c_str(), directory.c_str(), nullptr, MS_BIND, nullptr) != 0) {
-    fail_errno("cannot mount a copy over {}", directory);
-  }
-  if (path_starts_with(here.data(), directory) && ::chdir(here.data()) != 0) {
-    fail_errno("cannot enter the copy of {}", here.data());
+  for (const auto& [copy, directory] : covers) {
+    if (::mount(copy.c_str(), directory.c_str(), nullptr, MS_BIND, nullptr) != 0) {
+      fail_errno("cannot mount a copy over {}", directory);
+    }
+    if (path_starts_with(here.data(), directory) && ::chdir(here.data()) != 0) {
+      fail_errno("cannot enter the copy of {}", here.data());
+    }
   }
   if (!is_root) drop_capabilities();
 }

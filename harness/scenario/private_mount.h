@@ -1,13 +1,18 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 namespace walcrash::scenario {
 
-// From now on this process and those that it starts, and no others, see `copy` at the path of
-// `directory`. They keep their ids, their privileges and the path of their current directory.
-// Requires a process with one thread, and a `directory` that is absolute and free of links. Throws
-// Error if the system forbids it.
-void mount_privately(const std::string& copy, const std::string& directory);
+struct Cover {
+  std::string copy;
+  std::string directory;  // absolute, and free of links
+};
+
+// From now on this process and those that it starts, and no others, see each copy at the path of
+// its directory. They keep their ids, their privileges and the path of their current directory.
+// Requires a process with one thread. Throws Error if the system forbids it.
+void mount_privately(std::span<const Cover> covers);
 
 }  // namespace walcrash::scenario

@@ -40,7 +40,7 @@ void require_marks_or_nothing(const std::string& path, const trace::Trace& trace
 }
 
 // Leaves either the whole state, or things as they were.
-void write_into(const fs::path& directory, sim::View& state) {
+check::Layout write_into(const fs::path& directory, sim::View& state) {
   boost::system::error_code error;
   const bool made = fs::create_directories(directory, error);
   if (error) fail("cannot make {}: {}", directory.string(), error.message());
@@ -49,8 +49,10 @@ void write_into(const fs::path& directory, sim::View& state) {
   }
   try {
     make_private(directory);
-    check::write_state(state, directory.string());
+    check::Layout layout = check::write_state(state, directory.string());
     make_private(directory);  // it was given the recorded mode
+    if (!state.trace().recording.stand_ins.empty()) make_private(directory.string() + ".links");
+    return layout;
   } catch (...) {
     remove_tree(directory.string());
     if (!made) fs::create_directory(directory, error);
@@ -64,16 +66,21 @@ Replayed replay(const sim::TracePtr& trace, const model::Model& model,
                 const std::string& state_name, const std::string& directory) {
   const std::unique_ptr<sim::View> state = sim::named_state(trace, model, state_name);
   if (directory.empty()) fail("the directory's name is empty");
-  require_outside(trace->recording.directory, directory, "the new directory");
+  require_outside(trace->recording.directories(), directory, "the new directory");
   boost::system::error_code error;
   fs::path place = fs::weakly_canonical(fs::absolute(directory), error);
   if (error) fail("cannot use {}: {}", directory, error.message());
   if (place.filename_is_dot()) place = place.parent_path();
-  Replayed replayed{place.string(), place.string() + ".marks", state->marks().size(),
-                    state->exited(), trace->recording.server};
+  Replayed replayed{.marks_file = place.string() + ".marks",
+                    .marks = state->marks().size(),
+                    .exited = state->exited(),
+.server = trace->recording.server};
   if (!replayed.server.empty()) replayed.port = record::FreePort().number();
   require_marks_or_nothing(replayed.marks_file, *trace);
-  write_into(place, *state);
+  const check::Layout layout = write_into(place, *state);
+  replayed.directory = layout.directories().front();
+  replayed.variables = layout.variables();
+  replayed.variables.erase(replayed.variables.begin());
 
   OutputFile marks(replayed.marks_file);
   marks.make_private();

@@ -4,13 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "walcrash/sim/state/states.h"
 
 namespace walcrash::scenario {
 
 struct Replayed {
-  std::string directory;  // absolute
+  std::string directory;               // the first, where a checker starts; absolute
+  std::vector<std::string> variables;  // NAME=VALUE, for the second and later ones
   std::string marks_file;
   std::size_t marks = 0;
   bool exited = false;

@@ -117,10 +117,10 @@ Run unopened(std::span<const Window> windows, Next why) {
 void prepare_directory(const Settings& settings) {
   const record::Options& recording = settings.recording;
   require_whole_server(settings);
-  require_testable(recording.directory);
+  require_testable(recording.directories);
   if (settings.server_setup.empty()) return;
   record::run_with_server(recording.server, "the server's setup", settings.server_setup,
-                          boost::filesystem::canonical(recording.directory).string(),
+                          boost::filesystem::canonical(recording.directories.front()).string(),
                           recording.environment, setup_deadline(settings));
 }
 
@@ -133,7 +133,8 @@ void require_change(const trace::Trace& trace) {
     fail(
         "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
         "current directory, not in --dir: check the paths that it uses",
-        trace.recording.directory, trace.recording.ignored.empty() ? "" : " but ignored paths");
+        fmt::to_string(fmt::join(trace.recording.directories(), " or ")),
+        trace.recording.ignored.empty() ? "" : " but ignored paths");
   }
 }
 

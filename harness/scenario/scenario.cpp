@@ -28,8 +28,8 @@ class FreshSetup {
       Shell("the setup", scenario.setup, directory_.path(), recording.environment).finish(deadline);
     }
     recording.working_directory = settings_.own_directory = directory_.path();
-    recording.directory =
-        recording.directory.empty() ? directory_.path() : directory_ / recording.directory;
+    for (std::string& path : recording.directories) path = directory_ / path;
+    if (recording.directories.empty()) recording.directories = {directory_.path()};
     recording.quiet = true;
     if (!scenario.items_file.empty()) {
       const auto each = std::ranges::find(all_settings(), "each", &Setting::key);

@@ -26,7 +26,7 @@ struct Outcome;
 struct Scenario {
   std::string name;
   std::string setup;  // for sh; not recorded
-  // `recording.directory` is relative to the fresh directory, in which the workload starts.
+  // `recording.directories` are relative to the fresh directory, in which the workload starts.
   Settings settings;
   std::string items_file;                 // for --each, if the setup makes it
   std::optional<result::Verdict> expect;  // unset: that it passes its rung

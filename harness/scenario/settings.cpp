@@ -37,8 +37,7 @@ std::string not_blank(Value text, std::string_view what) {
 
 void take_directory(Settings& settings, Value path) {
   if (path.empty()) fail("the directory's name is empty");
-  if (!settings.recording.directory.empty()) fail("there can be only one directory under test");
-  settings.recording.directory = path;
+  settings.recording.directories.push_back(path);
 }
 
 template <trace::Fault::Kind kKind>
@@ -120,8 +119,8 @@ void take_stop_signal(Settings& settings, Value name) {
 }
 
 constexpr std::array kSettings{
-    Setting{Group::kWorkload, "--dir", "dir", "DIR", kOnce, "The directory under test",
-            take_directory},
+    Setting{Group::kWorkload, "--dir", "dir", "DIR", kRepeatable,
+            "A directory under test; each is a filesystem of its own", take_directory},
     Setting{Group::kChecker, "--check", "check", "CMD", kRepeatable,
             "Runs in each crash state; exit 0 means that the state is good",
             [](Settings& s, Value v) { s.commands.checks.push_back(not_blank(v, "the command")); }},

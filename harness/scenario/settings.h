@@ -27,7 +27,7 @@ struct Settings {
   std::string
       own_directory;  // a ScratchDir's path, if the directory under test is meant to lie in it
 
-  // The pipeline fills `live_directory`, `ignore` and `server`.
+  // The pipeline fills `recording` and `server`.
   check::Commands commands;
   // For a built-in scenario whose commands do only part of the judging.
   std::function<search::Checks(search::Checks)> adapt_checks;

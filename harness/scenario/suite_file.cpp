@@ -134,9 +134,12 @@ class ScenarioReader {
   }
 
   void take_directory(const TomlValue& value) {
-    const fs::path path(value.text());
-    if (path.is_absolute() || std::ranges::count(path.begin(), path.end(), "..") > 0) {
-      value.reject("'dir' must be a path inside the scenario's fresh directory");
+    if (value.one_or_list().empty()) value.reject("'dir' is empty");
+    for (const TomlValue& item : value.one_or_list()) {
+      const fs::path path(item.text());
+      if (path.is_absolute() || std::ranges::count(path.begin(), path.end(), "..") > 0) {
+        item.reject("'dir' must be a path inside the scenario's fresh directory");
+      }
     }
     take_setting("dir", value);
   }

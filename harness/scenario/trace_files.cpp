@@ -30,13 +30,17 @@ fs::path path_in(const char* variable) {
   return value != nullptr && *value == '/' ? value : "";
 }
 
+bool is_under_any(std::span<const std::string> directories, const std::string& path) {
+  return std::ranges::any_of(directories, [&](const auto& top) { return lies_under(top, path); });
+}
+
 // A trace holds the user's data, so the folder is private.
-fs::path make_cache_folder(const std::string& directory_under_test) {
+fs::path make_cache_folder(std::span<const std::string> directories) {
   fs::path cache = path_in("XDG_CACHE_HOME");
   if (cache.empty() && path_in("HOME").empty()) fail("neither XDG_CACHE_HOME nor HOME is set");
   if (cache.empty()) cache = path_in("HOME") / ".cache";
   const fs::path folder = cache / "walcrash";
-  if (lies_under(directory_under_test, folder.string())) {
+  if (is_under_any(directories, folder.string())) {
     fail("{} lies under the directory under test", folder.string());
   }
   // A TMPDIR of the user's own is one that is to be left empty.
@@ -112,7 +116,7 @@ void add_replay_commands(result::Result& result, const std::string& trace_path,
   if (result.violations.empty()) return;
   const std::string trace = fs::absolute(trace_path).string();
   const std::string model = model_argument(result.model, settings.models);
-  const bool in_the_way = lies_under(settings.recording.directory, ".");
+  const bool in_the_way = is_under_any(settings.recording.directories, ".");
   for (result::Finding& finding : result.violations) {
     const std::uint64_t tag = hash_bytes(trace + model + finding.state) >> 40U;
     finding.replay = fmt::format("walcrash replay {} --model {} --state {} {}crash-{:06x}",
@@ -121,9 +125,9 @@ void add_replay_commands(result::Result& result, const std::string& trace_path,
   }
 }
 
-TraceFiles::TraceFiles(std::string output, const std::string& directory)
+TraceFiles::TraceFiles(std::string output, std::span<const std::string> directories)
     : output_(std::move(output)) {
-  if (!output_.empty()) require_outside(directory, output_, "-o");
+  if (!output_.empty()) require_outside(directories, output_, "-o");
 }
 
 std::optional<std::string> TraceFiles::add(const sim::TracePtr& trace) {
@@ -163,7 +167,7 @@ void TraceFiles::make_replayable(const sim::TracePtr& trace, result::Result& res
 }
 
 std::string TraceFiles::keep_in_cache(const trace::Trace& trace) {
-  const fs::path folder = make_cache_folder(trace.recording.directory);
+  const fs::path folder = make_cache_folder(trace.recording.directories());
   const fs::path file =
       folder / fmt::format("{:0{}x}{}", trace::digest(trace) >> 16U, kNameDigits, kExtension);
   save(trace, file.string());

@@ -18,9 +18,9 @@ void add_replay_commands(result::Result& result, const std::string& trace_path,
 // Saves the traces of one command, in the order of its runs.
 class TraceFiles {
  public:
-  // `output` is the value of -o, or empty. Throws Error if it lies under `directory`, which is the
-  // one under test, if there is one.
-  explicit TraceFiles(std::string output = {}, const std::string& directory = {});
+  // `output` is the value of -o, or empty. Throws Error if it lies under one of `directories`,
+  // which are those under test.
+  explicit TraceFiles(std::string output = {}, std::span<const std::string> directories = {});
 
   // With -o FILE it saves the first trace to FILE and the others to FILE.1, FILE.2 and so on, and
   // returns the name. A name that holds anything but an earlier added run is passed over. The

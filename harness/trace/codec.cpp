@@ -24,6 +24,10 @@ auto fields(OneOf<Permissions> auto& x) { return std::tie(x.mode, x.user, x.grou
 auto fields(OneOf<Extent> auto& x) { return std::tie(x.offset, x.data); }
 auto fields(OneOf<Process> auto& x) { return std::tie(x.pid, x.name); }
 auto fields(OneOf<Site> auto& x) { return std::tie(x.key, x.source); }
+auto fields(OneOf<Roots> auto& x) { return std::tie(x.holders); }
+auto fields(OneOf<OtherDirectory> auto& x) { return std::tie(x.path, x.name); }
+auto fields(OneOf<StandIn::Link> auto& x) { return std::tie(x.name, x.target); }
+auto fields(OneOf<StandIn> auto& x) { return std::tie(x.path, x.links); }
 auto fields(OneOf<Create, Link> auto& x) { return std::tie(x.entry, x.inode); }
 auto fields(OneOf<Unlink> auto& x) { return std::tie(x.entry); }
 auto fields(OneOf<Rename> auto& x) { return std::tie(x.from, x.to, x.exchange); }
@@ -53,11 +57,12 @@ auto fields(OneOf<Trace> auto& x) {
 // What format 2 adds at the end of a record.
 // clang-format off
 auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
-auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified); }
+auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified, x.leads_to); }
 auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
-auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.server); }
 auto added_fields(OneOf<Injected> auto& x) { return std::tie(x.kind); }
 auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
+auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.others, x.stand_ins, x.written_outside, x.server); }
+auto added_fields(OneOf<Trace> auto& x) { return std::tie(x.roots); }
 // clang-format on
 
 // Calls `visit` for each field that the record has in that format.
@@ -286,7 +291,8 @@ class Decoder {
 
 std::uint64_t format_of(const Trace& trace) {
   const auto new_inode = [](const Inode& inode) {
-    return inode.modified != 0 || inode.permissions.attributes != NameId{};
+    return inode.modified != 0 || !inode.leads_to.empty() ||
+           inode.permissions.attributes != NameId{};
   };
   const auto new_event = [](const Event& event) {
     const auto* set = std::get_if<SetPermissions>(&event.action);
@@ -295,7 +301,9 @@ std::uint64_t format_of(const Trace& trace) {
     return event.thread != 0 || (set != nullptr && set->permissions.attributes != NameId{});
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
-  const bool newer = !trace.recording.server.empty() ||
+  const Recording& recording = trace.recording;
+  const bool newer = !recording.others.empty() || !recording.stand_ins.empty() ||
+                     !recording.written_outside.empty() || !recording.server.empty() ||
                      std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);

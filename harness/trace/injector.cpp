@@ -22,10 +22,12 @@ Blocks::interval_type blocks_around(Range bytes) {
 
 }  // namespace
 
-// Only files' data takes space.
+// Only files' data takes space. Each filesystem has as much.
 struct Injector::Disk {
   // Allocates in order, and returns how many of the claim's bytes have room.
-  std::uint64_t take(const Claim& claim, bool whole, const Tree& tree) {
+  std::uint64_t take(const Claim& claim, bool whole, const Builder& builder) {
+    const Tree& tree = builder.tree();
+    std::uint64_t& used = used_by_root[builder.trace().roots.holding(claim.inode)];
     const auto [file, added] = files.try_emplace(claim.inode);
     Blocks& owned = file->second;
     if (added) {
@@ -49,7 +51,7 @@ struct Injector::Disk {
   }
 
   std::uint64_t size = 0;  // in blocks
-  std::uint64_t used = 0;
+  std::map<InodeId, std::uint64_t> used_by_root;
   bool filled = false;
   std::map<InodeId, Blocks> files;
 };
@@ -91,7 +93,7 @@ Permit Injector::apply(Permit permit, const Attempt& attempt, std::optional<Clai
   const bool writes = attempt.family == Family::kWrite;
   if (claim && writes) claim->range.end = claim->range.begin + permit.bytes;
   if (disk_ && claim && !claim->range.empty() && !permit.kill && permit.error == 0) {
-    const std::uint64_t room = disk_->take(*claim, !writes, builder.tree());
+    const std::uint64_t room = disk_->take(*claim, !writes, builder);
     permit.bytes = std::min(permit.bytes, room);
     if (room == 0) permit.error = ENOSPC;
   }
@@ -137,8 +139,10 @@ void Injector::require_all_fired() const {
     fail("{}: no such call asked for more than {}", start, counted(fault.amount, "byte"));
   }
   if (disk_ && plan_.disk_must_fill && !disk_->filled) {
+    std::uint64_t most = 0;
+    for (const auto& [root, used] : disk_->used_by_root) most = std::max(most, used);
     fail("--disk-full {} never fired: the workload allocated only {}; give a smaller number",
-         *plan_.disk_full, counted(disk_->used * kBlock, "byte"));
+         *plan_.disk_full, counted(most * kBlock, "byte"));
   }
 }
 

@@ -15,6 +15,7 @@ constexpr std::uint64_t kMaxMarkBytes = std::uint64_t{1} << 30U;  // all the mar
 constexpr std::uint64_t kMaxFileSize = std::uint64_t{1} << 50U;
 constexpr std::size_t kMaxNameLength = 1024;
 constexpr std::size_t kMaxTargetLength = 4095;
+constexpr std::size_t kMaxDirectories = 64;  // under test
 constexpr std::uint32_t kMaxDepth = 4096;
 
 }  // namespace walcrash::trace

@@ -19,6 +19,25 @@ std::string lexical_path(const std::string& base, std::string_view path) {
   return out.string();
 }
 
+std::optional<InodeId> root_holding(const Recording& recording, std::string_view path) {
+  if (!recording.directory.empty() && path_starts_with(path, recording.directory)) {
+    return Roots::kFirst;
+  }
+  for (std::size_t i = 0; i < recording.others.size(); ++i) {
+    if (path_starts_with(path, recording.others[i].path)) return id_at<InodeId>(i + 1);
+  }
+  return std::nullopt;
+}
+
+std::string real_path(const Builder& builder, InodeId inode) {
+  const Recording& recording = builder.trace().recording;
+  const InodeId root = builder.trace().roots.holding(inode);
+  const std::string shown = builder.tree().path(inode);
+  if (root == Roots::kFirst) return lexical_path(recording.directory, shown);
+  const OtherDirectory& other = recording.others.at(index_of(root) - 1);
+  return other.path + shown.substr(std::min(other.name.size(), shown.size()));
+}
+
 bool ignores(const Recording& recording, const std::string& path) {
   return std::ranges::any_of(recording.ignored,
                              [&](const std::string& glob) { return glob_matches(glob, path); });
@@ -31,13 +50,11 @@ void note_outward_links(
   Recording& recording = builder.trace().recording;
   for (InodeId inode{}; builder.trace().inodes.has(inode); inode = InodeId{index_of(inode) + 1}) {
     if (builder.type(inode) != FileType::kSymlink) continue;
+    const std::string& text = builder.trace().inodes[inode].target;
+    if (path_starts_with(text, "/proc")) continue;  // where that leads depends on who asks
     const std::string link = builder.tree().path(inode);
-    const std::string target = locate(lexical_path(recording.directory, link + "/.."),
-                                      builder.trace().inodes[inode].target);
-    if (target.empty() || ignores(recording, link) ||
-        path_starts_with(target, recording.directory)) {
-      continue;
-    }
+    const std::string target = locate(lexical_path(real_path(builder, inode), ".."), text);
+    if (target.empty() || ignores(recording, link) || root_holding(recording, target)) continue;
     if (changed(target)) recording.note_changed_outside(link, target);
   }
 }

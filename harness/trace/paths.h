@@ -69,6 +69,12 @@ PathEnd find_path(Files& files, std::string_view path) {
 // Without ".", ".." or doubled slashes. `path` starts at `base`, unless it is absolute.
 std::string lexical_path(const std::string& base, std::string_view path);
 
+// The directory under test in which an absolute path lies, by its text alone.
+std::optional<InodeId> root_holding(const Recording& recording, std::string_view path);
+
+// The absolute path of an inode, after the events so far.
+std::string real_path(const Builder& builder, InodeId inode);
+
 // Whether a glob of --ignore matches this very path. All that lies below one is ignored too.
 bool ignores(const Recording& recording, const std::string& path);
 

@@ -20,6 +20,16 @@ std::optional<NameId> Names::find(std::string_view text) const {
   return known->second;
 }
 
+std::vector<std::string> Recording::directories() const {
+  std::vector<std::string> paths{directory};
+  for (const OtherDirectory& other : others) paths.push_back(other.path);
+  return paths;
+}
+
+std::string Recording::name_of(InodeId root) const {
+  return root == Roots::kFirst ? "." : others.at(index_of(root) - 1).name;
+}
+
 void Recording::note_changed_outside(std::string_view link, const std::string& target) {
   if (std::ranges::count(changed_outside, target) > 0) return;
   changed_outside.push_back(target);

@@ -34,6 +34,10 @@ struct Inode {
   // Its modification time when the run ended or it lost its last name, in nanoseconds since 1970.
   // Every crash state shows the same. 0 if unknown.
   std::int64_t modified = 0;
+  // If a symlink's target leads, by way of the outside, into a directory under test or to a folder
+  // with a StandIn: the same as a path that starts with theirs. Empty if the target is that
+  // already.
+  std::string leads_to;
 };
 
 struct Process {
@@ -64,9 +68,26 @@ class Names {
   std::map<std::string, NameId, std::less<>> ids_;
 };
 
+// A directory under test besides the first.
+struct OtherDirectory {
+  std::string path;  // absolute
+  std::string name;  // what the paths of its files start with, as in "../wal"
+};
+
+// A folder outside, to which a symlink leads and from which another leads back. A crash state has a
+// folder of links in its place, so that the way back ends in the state.
+struct StandIn {
+  struct Link {
+    std::string name;
+    std::string target;  // absolute
+  };
+  std::string path;
+  std::vector<Link> links;  // one for each of its entries
+};
+
 // What a verdict must say about how the run was recorded.
 struct Recording {
-  std::string directory;              // the absolute path of the directory under test
+  std::string directory;              // the absolute path of the first directory under test
   std::vector<std::string> command;   // the workload
   std::vector<std::string> ignored;   // globs; such paths stay as they were at the start
   std::vector<std::string> faults;    // each injected fault, as the option that asks for it
@@ -74,10 +95,19 @@ struct Recording {
   std::vector<std::string> warnings;  // one sentence each
   // Where symlinks lead out of the directory to something that changed during the run.
   std::vector<std::string> changed_outside;
-  std::string
-      server;  // the command of --server; only ever shown, since a trace may be a stranger's
+  std::vector<OtherDirectory> others;  // by root, from the second
+  std::vector<StandIn> stand_ins;
+  // The files outside that the workload changed or removed, and those inside that it changed and
+  // that have a name outside.
+  std::vector<std::string> written_outside;
+  // The command of --server. It is only ever shown, since a trace may be a stranger's.
+  std::string server;
 
-  // Adds to that list, with a warning.
+  // The paths of all the directories under test, by root.
+  std::vector<std::string> directories() const;
+  // "." for the first.
+  std::string name_of(InodeId root) const;
+  // Adds to `changed_outside`, with a warning.
   void note_changed_outside(std::string_view link, const std::string& target);
 };
 

@@ -75,7 +75,7 @@ void Tree::read(InodeId file, std::uint64_t offset, std::span<char> out) const {
 }
 
 std::string Tree::path(InodeId inode) const {
-  if (trace_->roots.contains(inode)) return ".";
+  if (trace_->roots.contains(inode)) return trace_->recording.name_of(inode);
   const Node& found = node(inode);
   if (!found.names.empty()) return path(found.names.back());
   return found.last_name ? path(*found.last_name) : "(unnamed)";
@@ -91,6 +91,8 @@ std::string Tree::path(Entry entry) const {
     entry = *parent;
     out.insert(0, trace_->names[entry.name] + "/");
   }
+  const InodeId root = trace_->roots.holding(entry.directory);
+  if (root != Roots::kFirst) out.insert(0, trace_->recording.name_of(root) + "/");
   return out;
 }
 
@@ -121,6 +123,9 @@ void Tree::link(Entry entry, InodeId inode) {
   if (trace_->inodes[inode].type == FileType::kDirectory &&
       (trace_->roots.contains(inode) || !linked.names.empty())) {
     fail("the directory {} cannot have a second name", path(inode));
+  }
+  if (trace_->roots.holding(inode) != trace_->roots.holding(entry.directory)) {
+    fail("{} cannot name a file of another filesystem", path(entry));
   }
   if (!edit(entry.directory, FileType::kDirectory).entries.emplace(entry.name, inode).second) {
     fail("{} exists already", path(entry));

@@ -34,8 +34,8 @@ class Tree {
   // Fills all of `out`: holes, and bytes past the end, are zeros.
   void read(InodeId file, std::uint64_t offset, std::span<char> out) const;
 
-  // Relative to the directory under test, which is ".". A file without a name has its last one, or
-  // else "(unnamed)".
+  // Relative to the first directory under test, which is ".", or else behind the name of another.
+  // A file without a name has its last one, or else "(unnamed)".
   std::string path(InodeId inode) const;
   std::string path(Entry entry) const;
 

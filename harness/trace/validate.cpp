@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/paths.h"
 #include "walcrash/trace/attributes.h"
 #include "walcrash/trace/limits.h"
+#include "walcrash/trace/paths.h"
 #include "walcrash/trace/tree.h"
 
 namespace walcrash::trace {
@@ -14,6 +16,37 @@ constexpr int kMaxKernelErrno = 4095;
 
 void require(bool holds, std::string_view otherwise) {
   if (!holds) fail("{}", otherwise);
+}
+
+void check_name(const std::string& name) {
+  if (name.size() > kMaxNameLength) fail("a name passes the limit of {} bytes", kMaxNameLength);
+  if (name.empty() || name == "." || name == ".." ||
+      name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+    fail("'{}' is not a file's name", name.substr(0, name.find('\0')));
+  }
+}
+
+// Their paths say where a crash state puts them.
+void check_directories(const Trace& trace) {
+  const Recording& recording = trace.recording;
+  const std::size_t count = recording.others.size() + 1;
+  require(count <= kMaxDirectories && trace.roots.size() == count, "a bad list of directories");
+  for (const InodeId root : trace.roots.holders) {
+    require(index_of(root) < count && trace.inodes.has(root) &&
+                trace.inodes[root].type == FileType::kDirectory,
+            "the root is not a directory");
+  }
+  for (const StandIn& stand_in : recording.stand_ins) {
+    for (const StandIn::Link& link : stand_in.links) check_name(link.name);
+  }
+  if (count == 1) return;
+  const std::vector<std::string> paths = recording.directories();
+  for (const std::string& path : paths) {
+    const auto holds_it = [&](const std::string& top) { return path_starts_with(path, top); };
+    require(path.find('\0') == std::string::npos && path == lexical_path("/", path) &&
+                std::ranges::count_if(paths, holds_it) == 1,
+            "a directory's path is not plain, or lies in another's");
+  }
 }
 
 // Checks values on their own.
@@ -48,12 +81,7 @@ struct Bounds {
   void check(Entry entry) const {
     check(entry.directory);
     check(entry.name);
-    const std::string& name = trace.names[entry.name];
-    if (name.size() > kMaxNameLength) fail("a name passes the limit of {} bytes", kMaxNameLength);
-    if (name.empty() || name == "." || name == ".." ||
-        name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
-      fail("'{}' is not a file's name", name.substr(0, name.find('\0')));
-    }
+    check_name(trace.names[entry.name]);
   }
 
   void check_start(InodeId id) const {
@@ -69,6 +97,7 @@ struct Bounds {
                 inode.target.size() <= kMaxTargetLength &&
                 inode.target.find('\0') == std::string::npos,
             "a bad target for a link");
+    require(inode.leads_to.empty() || inode.type == FileType::kSymlink, "only a link leads on");
     std::uint64_t end = 0;
     for (const auto& [offset, data] : inode.extents) {
       check(data);
@@ -196,10 +225,7 @@ class History {
 
 void validate(const Trace& trace, std::uint64_t payload_size) {
   const Bounds bounds{trace, payload_size};
-  for (const InodeId root : trace.roots) {
-    require(trace.inodes.has(root) && trace.inodes[root].type == FileType::kDirectory,
-            "the root is not a directory");
-  }
+  check_directories(trace);
   require(!trace.processes.empty() && !trace.sites.empty(), "a table is empty");
   for (std::size_t i = 0; i < trace.inodes.size(); ++i) {
     try {

@@ -100,7 +100,7 @@ TEST_CASE("a checker must answer alike on the last state and on a copy of the re
   const Recorded run("mkdir s; echo x > s/f; ln s/f g; ln -s \"$PWD/g\" absolute",
                      "echo y > s/f; truncate -s 1M sparse");
   const auto compare = [&](check::Commands commands) {
-    commands.live_directory = run.sandbox().path("d");
+    commands.recording = run.trace()->recording;
     commands.ignore = {"*.pid"};
     check::compare_with_live_directory(commands, *run.last_state(), {});
   };
@@ -119,7 +119,7 @@ TEST_CASE("without root, the copy takes from the state what cannot be read") {
   CHECK(as_ordinary_user([] {
           const Recorded run("mkdir s; echo x | tee f s/f", "echo y > f; chmod 200 f");
           check::Commands commands = observing("stat -c %a f s; chmod 600 f; cat f s/f");
-          commands.live_directory = run.sandbox().path("d");
+          commands.recording = run.trace()->recording;
           check::compare_with_live_directory(commands, *run.last_state(), {});
         }) == "");
 }

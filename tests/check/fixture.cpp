@@ -35,7 +35,7 @@ Recorded::Recorded(const std::string& setup, const std::string& workload)
     : path_(fmt::format("PATH={}:{}", sandbox_.path("bin"), std::getenv("PATH"))) {
   sandbox_.must(fmt::format("mkdir bin d && ln -s \"${{{}:-{}}}\" bin/probe && cd d && set -e\n{}",
                             kProbeVariable, PROBE, setup));
-  trace_ = std::make_shared<trace::Trace>(record::record({.directory = sandbox_.path("d"),
+  trace_ = std::make_shared<trace::Trace>(record::record({.directories = {sandbox_.path("d")},
                                                           .command = {"sh", "-ec", workload},
                                                           .working_directory = sandbox_.path("d"),
                                                           .environment = {path_},
@@ -52,8 +52,7 @@ std::unique_ptr<sim::View> Recorded::last_state() const {
 }
 
 search::Checks Recorded::checks(check::Commands commands) const {
-  commands.live_directory = sandbox_.path("d");
-  commands.changed_outside = trace_->recording.changed_outside;
+  commands.recording = trace_->recording;
   commands.environment.push_back(path_);
   return check::command_checks(commands);
 }

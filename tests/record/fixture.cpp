@@ -15,7 +15,7 @@ Workload::Workload() {
   must(
       "umask 022; mkdir -p d/sub; printf 'old data' >d/f; printf gggg >d/g; printf source >source;"
       "ln -s f d/link; ln d/f alias; ln -s d door; ln -s d/sub deep");
-  options = {.directory = path("d"), .working_directory = path(), .quiet = true};
+  options = {.directories = {path("d")}, .working_directory = path(), .quiet = true};
 }
 
 trace::Trace Workload::record(const std::string& script) {

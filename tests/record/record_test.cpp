@@ -240,7 +240,7 @@ TEST_CASE("the snapshot takes odd directories") {
   Workload workload;
   workload.must(R"sh(cd d; truncate -s 100G huge; echo x >>huge; head -c 8192 /dev/zero >zeros
                 mkfifo fifo; ln g twin; touch -- '-a b' "$(printf 'x\n\377')"; cd ..; calls bind)sh");
-  workload.options.directory = workload.path("door/");
+  workload.options.directories = {workload.path("door/")};
   const trace::Trace trace = workload.record("echo y >>d/huge; rm d/x?? d/n");
   CHECK(trace.recording.directory == workload.path("d"));
   CHECK(trace.payloads->size() < 100'000);
@@ -258,7 +258,7 @@ TEST_CASE("the snapshot takes odd directories") {
 TEST_CASE("a bad start names its cause") {
   const Workload workload;
   const auto start = [&](const std::string& directory, const std::string& program) {
-    record::record({.directory = workload.path(directory), .command = {program}});
+    record::record({.directories = {workload.path(directory)}, .command = {program}});
   };
   CHECK_THROWS_WITH(start("none", "true"), Has("none: No such file"));
   CHECK_THROWS_WITH(start("source", "true"), Has("is not a directory"));

@@ -50,7 +50,7 @@ TEST_CASE("every option of run has a key") {
   CHECK(scenario.setup == "s");
   CHECK(scenario.expect == result::Verdict::kBounded);
   CHECK(settings.recording.command == Strings{"sh", "-c", "w"});
-  CHECK(settings.recording.directory == "data");
+  CHECK(settings.recording.directories == std::vector<std::string>{"data"});
   CHECK(settings.recording.ignore == Strings{"*.pid"});
   CHECK(settings.recording.faults.faults.size() == 4);
   CHECK(settings.recording.faults.disk_full == 10'000'000'000U);

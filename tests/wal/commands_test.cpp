@@ -84,7 +84,7 @@ TEST_CASE("the log makes the same trace on the kernel as on the fake filesystem"
   box.must("walcrash wal init d" + set_options(strategy));
   const std::string program(trim(box.must("command -v walcrash")));
   const record::Recorded real = record::record({
-      .directory = box.path("d"),
+      .directories = {box.path("d")},
       .command = {"sh", "-c", "exec \"$0\" wal write d" + set_options(strategy), program},
       .working_directory = box.path(),
       .environment = {"ASAN_OPTIONS=detect_leaks=0"},  // the leak checker cannot run under ptrace

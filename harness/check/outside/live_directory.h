@@ -1,4 +1,4 @@
-// The directory under test itself, which only the workload may use.
+// The directories under test themselves, which only the workload may use.
 #pragma once
 
 #include <sys/stat.h>
@@ -8,19 +8,24 @@
 #include <string>
 #include <vector>
 
+#include "walcrash/trace/trace.h"
 #include "walcrash/tracer/resolve.h"
 
 namespace walcrash::check {
 
 class LiveDirectory {
  public:
-  // `path` may be empty, or lead nowhere, as when a trace is checked on another machine.
-  // `changed_outside` is the recording's.
-  LiveDirectory(std::string path, const std::vector<std::string>& changed_outside);
+  // The recording's paths may be empty, or lead nowhere, as when a trace is checked on another
+  // machine.
+  explicit LiveDirectory(const trace::Recording& recording);
 
-  const std::string& path() const { return path_; }
-  bool is(const struct stat& status) const { return tracer::FileId::of(status) == id_; }
-  // Whether it is the directory of that status, or lies anywhere under it.
+  // The path of the one that has this status, or null.
+  const std::string* find(const struct stat& status) const;
+  // The path of the one that a real path lies below, or null.
+  const std::string* above(const std::string& path) const;
+  // The same for a path that a checker uses, and a directory that is not there.
+  const std::string* would_hold(const std::string& path) const;
+  // Whether one is the directory of that status, or lies anywhere under it.
   bool lies_in(const struct stat& status) const {
     return above_.contains(tracer::FileId::of(status));
   }
@@ -28,8 +33,10 @@ class LiveDirectory {
   bool changed_beside(const struct stat& status) const {
     return changed_.contains(tracer::FileId::of(status));
   }
-  // Whether a path that a checker uses would lead into it, were it there.
-  bool would_hold(const std::string& path) const;
+  // Whether the workload changed or removed the file at this real path, under any of its names.
+  bool was_written(const std::string& path, const tracer::Handle& file) const {
+    return written_.contains(path) || (file && written_links_.contains(file.id()));
+  }
 
   // Where scratch files go: $TMPDIR, unless that is inside.
   std::string scratch_parent() const;
@@ -37,11 +44,18 @@ class LiveDirectory {
   std::vector<std::string> diversions() const;
 
  private:
-  std::string path_;
-  tracer::Handle handle_;  // keeps the id from being given to another file
-  std::optional<tracer::FileId> id_;
+  struct Top {
+    std::string path;
+    tracer::Handle handle;  // keeps its id from being given to another file
+  };
+
+  bool holds(const std::string& path) const;
+
+  std::vector<Top> tops_;
   std::set<tracer::FileId> above_;
   std::set<tracer::FileId> changed_;
+  std::set<std::string> written_;
+  std::set<tracer::FileId> written_links_;  // those with several names
 };
 
 }  // namespace walcrash::check

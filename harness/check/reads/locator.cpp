@@ -81,6 +81,20 @@ std::string real_path(const tracer::PathQuery& query, const tracer::Resolved& en
   return end.file ? link_target(end.file.link()) : query.path;
 }
 
+// `live` is the live directory that the call reaches into, if it does.
+void keep_out_of(const std::string* live, const StoppedCall& call, const std::string& path,
+                 bool by_link = false) {
+  if (live == nullptr) return;
+  fail(
+      "the checker reaches into the live directory {}, which is no crash state: {} calls {} on {}. "
+      "{}",
+      *live, call.tracee().name(), call.name(), path.empty() ? "it" : path,
+      by_link
+          ? "The way there is by a symlink to a folder outside, or by links that changed during "
+            "the run; link to that directory itself"
+          : "Use a relative path or $WALCRASH_DIR, and keep the checker's own files elsewhere");
+}
+
 }  // namespace
 
 bool sets_times(const StoppedCall& call) {
@@ -91,6 +105,7 @@ Locator::Locator(const trace::Trace& trace, const Surroundings& around, ReadTrac
     : around_(around),
       tracker_(&tracker),
       links_(trace, *around.workspace, *around.live),
+      written_(*around.live),
       proc_device_(tracer::Handle::open(AT_FDCWD, "/proc", true).status.st_dev) {
   around.outside->begin_run();
 }
@@ -100,7 +115,7 @@ Target Locator::find(const StoppedCall& call, const std::optional<tracer::PathQu
   const Op op = call.args().op();
   if (op == Op::kStat || op == Op::kAccess) around_.programs->note_lookup(query->path);
   if (only_glances(call) && around_.outside->is_clear(*query) && !opens_to_write(call)) return {};
-  if (around_.live->would_hold(query->path)) refuse(call, query->path, false);
+  keep_out_of(around_.live->would_hold(query->path), call, query->path);
   Target target = walk(call, *query);
   if (may_redirect(call, target)) around_.outside->suspend();
   if (op == Op::kReadlink && target.is(S_IFLNK) &&
@@ -117,7 +132,8 @@ Target Locator::walk(const StoppedCall& call, const tracer::PathQuery& query) {
   bool clear = true;
   bool admitted = false;
   const auto on_lookup = [&](const tracer::Handle& directory, std::string_view name) {
-    if (around_.live->is(directory.status) && name != "..") refuse(call, query.path, route.by_link);
+    if (name != "..")
+      keep_out_of(around_.live->find(directory.status), call, query.path, route.by_link);
     const auto inode = workspace.identify(directory.status);
     const bool is_ours = workspace.is_scratch_folder(directory.status);
     clear &= !inode && !is_ours && directory.status.st_dev != proc_device_;
@@ -130,8 +146,8 @@ Target Locator::walk(const StoppedCall& call, const tracer::PathQuery& query) {
   };
   target.real = tracer::resolve(call.tracee(), query, on_lookup);
   if (const tracer::Handle& file = target.real.file) {
-    if (around_.live->is(file.status) && !only_glances(call)) {
-      refuse(call, query.path, route.by_link);
+    if (!only_glances(call)) {
+      keep_out_of(around_.live->find(file.status), call, query.path, route.by_link);
     }
     if (workspace.is_marks(file.status)) tracker_->read_marks();
     target.inode = workspace.identify(file.status);
@@ -151,6 +167,8 @@ bool Locator::end_elsewhere(const StoppedCall& call, const tracer::PathQuery& qu
                             const tracer::Resolved& end, const LinkedFiles::Route& route) {
   const std::string path = real_path(query, end);
   if (path_starts_with(path, around_.workspace->home_path())) return false;
+  // A link in /proc leads past the top.
+  if (end.file || end.directory) keep_out_of(around_.live->above(path), call, query.path);
   const bool linked = links_.arrive(route, end.file, call, query.path);
   // A new name changes a file too.
   if (linked && (changes(call, end) || call.args().op() == Op::kLink))
@@ -159,6 +177,7 @@ bool Locator::end_elsewhere(const StoppedCall& call, const tracer::PathQuery& qu
   if (linked) around_.outside->suspend();
   // A descriptor was judged when it was opened, and a pipe has no path.
   if (query.path.empty() || !path.starts_with('/')) return false;
+  const bool written = !linked && written_.arrive(call, query.path, end.file, path);
   const mode_t mode = end.file.status.st_mode;
   if (changes(call, end) || (opens_to_write(call) && (S_ISREG(mode) || S_ISFIFO(mode)))) {
     around_.turn->change(path);
@@ -166,7 +185,7 @@ bool Locator::end_elsewhere(const StoppedCall& call, const tracer::PathQuery& qu
   // What goes to the end of a log cannot bear on an answer.
   if ((open_flags_of(call) & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND)) return false;
   around_.outside->add_used(path);
-  return !linked;
+  return !linked && !written;
 }
 
 // The checker learns where a link leads, and may go there without it.
@@ -189,7 +208,7 @@ Target Locator::second(const StoppedCall& call) {
 Opened Locator::opened(const StoppedCall& call, int fd) {
   Opened file{descriptors_.get(call.tracee(), fd)};
   if (!file.descriptor.file) return file;
-  if (around_.live->is(file.status()) && !only_glances(call)) refuse(call, {}, false);
+  if (!only_glances(call)) keep_out_of(around_.live->find(file.status()), call, {});
   file.inode = around_.workspace->identify(file.status());
   return file;
 }
@@ -203,7 +222,16 @@ Opened Locator::opened_to_change(const StoppedCall& call, int fd) {
 }
 
 bool Locator::is_inside(const tracer::Handle& file) const {
-  return path_starts_with(link_target(file.link()), around_.workspace->state_path());
+  return around_.workspace->layout().holds(link_target(file.link()));
+}
+
+bool Locator::are_apart(const tracer::Handle& a, const tracer::Handle& b) const {
+  const std::vector<std::string>& tops = around_.workspace->layout().directories();
+  if (tops.size() == 1 || !a || !b || !is_inside(a) || !is_inside(b)) return false;
+  return std::ranges::any_of(tops, [&](const std::string& top) {
+    return path_starts_with(link_target(a.link()), top) !=
+           path_starts_with(link_target(b.link()), top);
+  });
 }
 
 bool Locator::takes_room(const tracer::Handle& file) const {
@@ -215,16 +243,6 @@ void Locator::note_listing(const tracer::Handle& directory) {
   const std::string path = link_target(directory.link());
   if (!path_starts_with(path, around_.workspace->home_path()))
     around_.outside->add_used(path + "/");
-}
-
-void Locator::refuse(const StoppedCall& call, const std::string& path, bool by_link) const {
-  fail(
-      "the checker reaches into the live directory {}, which is no crash state: {} calls {} on {}. "
-      "{}",
-      around_.live->path(), call.tracee().name(), call.name(), path.empty() ? "it" : path,
-      by_link ? "A symlink in the state has an absolute target there; make that relative, or do "
-                "not follow it"
-              : "Use a relative path or $WALCRASH_DIR, and keep the checker's own files elsewhere");
 }
 
 }  // namespace walcrash::check

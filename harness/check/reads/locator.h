@@ -12,6 +12,7 @@
 #include "walcrash/check/outside/missing_programs.h"
 #include "walcrash/check/outside/outside_paths.h"
 #include "walcrash/check/outside/shared_files.h"
+#include "walcrash/check/outside/written_files.h"
 #include "walcrash/check/reads/read_tracker.h"
 #include "walcrash/check/reads/stopped_call.h"
 #include "walcrash/check/state/workspace.h"
@@ -51,7 +52,7 @@ struct Opened {
 };
 
 // Serves one run. Each function throws Error for a call that may not be made: one that would reach
-// into the live directory, or that LinkedFiles forbids.
+// into the live directory, or that LinkedFiles or WrittenFiles forbids.
 class Locator {
  public:
   Locator(const trace::Trace& trace, const Surroundings& around, ReadTracker& tracker);
@@ -66,10 +67,14 @@ class Locator {
   Opened opened(const StoppedCall& call, int fd);
   // For a call that may change the file.
   Opened opened_to_change(const StoppedCall& call, int fd);
+  // After the run; see WrittenFiles.
+  void finish() const { written_.finish(); }
   void forget(const tracer::Tracee& gone) { descriptors_.forget(gone.tid); }
 
-  // Whether the file is under the state's directory now. It may be one that the checker made.
+  // Whether the file is under a directory of the state now. It may be one that the checker made.
   bool is_inside(const tracer::Handle& file) const;
+  // Whether the two lie under different directories of the state, which are two filesystems.
+  bool are_apart(const tracer::Handle& a, const tracer::Handle& b) const;
   // Whether it is a file or a directory that draws on the room in TMPDIR.
   bool takes_room(const tracer::Handle& file) const;
   void note_listing(const tracer::Handle& directory);
@@ -81,11 +86,11 @@ class Locator {
   bool end_elsewhere(const StoppedCall& call, const tracer::PathQuery& query,
                      const tracer::Resolved& end, const LinkedFiles::Route& route);
   void expose(const StoppedCall& call, tracer::PathQuery link);
-  [[noreturn]] void refuse(const StoppedCall& call, const std::string& path, bool by_link) const;
 
   Surroundings around_;
   ReadTracker* tracker_;
   LinkedFiles links_;
+  WrittenFiles written_;
   record::Descriptors descriptors_;
   dev_t proc_device_;
 };

@@ -212,6 +212,7 @@ void PathCalls::link(StoppedCall& call) {
   const Target to = locator_->second(call);
   if (from.inode) tracker_->read_permissions(*from.inode);
   if (!from.real.file || to.real.file) return;
+  if (locator_->are_apart(from.real.file, to.real.directory)) return call.answer(-EXDEV);
   may_leave(from, to);
   if (to.place) tracker_->may_change(*to.place);
   if (from.inode || to.place) call.finish();
@@ -230,6 +231,7 @@ void PathCalls::remove(StoppedCall& call) {
 void PathCalls::rename(StoppedCall& call) {
   const Target from = locator_->first(call);
   Target to = locator_->second(call);
+  if (locator_->are_apart(from.real.directory, to.real.directory)) return call.answer(-EXDEV);
   if (!from.real.file || !to.real.directory) return;
   may_take_name_of(from);
   may_take_name_of(to);

@@ -73,6 +73,7 @@ void Watcher::dispatch(StoppedCall& call) {
 }
 
 void Watcher::finish() {
+  locator_.finish();
   const auto path = workspace_->find_unseen_use(tracker_);
   if (!path) return;
   fail(

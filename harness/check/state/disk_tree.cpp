@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <functional>
 
+#include <boost/filesystem/path.hpp>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
@@ -38,10 +40,10 @@ Fd open_at(int directory, const std::string& name, int flags) {
       require(::openat(directory, name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC), "open", name));
 }
 
-int create(int directory, const char* name, const trace::Inode& inode) {
+int create(int directory, const char* name, const trace::Inode& inode, const Layout& layout) {
   switch (inode.type) {
     case FileType::kDirectory: return ::mkdirat(directory, name, S_IRWXU);
-    case FileType::kSymlink: return ::symlinkat(inode.target.c_str(), directory, name);
+    case FileType::kSymlink: return ::symlinkat(layout.target_of(inode).c_str(), directory, name);
     case FileType::kFifo: return ::mknodat(directory, name, S_IFIFO | S_IRWXU, 0);
     case FileType::kSocket: return ::mknodat(directory, name, S_IFSOCK | S_IRWXU, 0);
     case FileType::kFile: break;
@@ -51,12 +53,14 @@ int create(int directory, const char* name, const trace::Inode& inode) {
 
 }  // namespace
 
-DiskTree::DiskTree(std::string root, std::string attic, InotifyGuard* guard)
-    : root_(std::move(root)),
+DiskTree::DiskTree(Layout layout, std::string attic, InotifyGuard* guard)
+    : layout_(std::move(layout)),
       attic_(std::move(attic)),
       guard_(guard),
       privileged_(::geteuid() == 0) {
-  add(root_inode_, FileType::kDirectory, AT_FDCWD, root_);
+  for (std::size_t i = 0; i < layout_.directories().size(); ++i) {
+    add(id_at<InodeId>(i), FileType::kDirectory, AT_FDCWD, layout_.directories()[i]);
+  }
   nodes_[kAttic].type = FileType::kDirectory;
 }
 
@@ -78,7 +82,7 @@ std::optional<InodeId> DiskTree::identify(const struct stat& status) const {
 }
 
 std::optional<InodeId> DiskTree::top(InodeId inode) const {
-  while (inode != root() && inode != kAttic) {
+  while (!is_root(inode) && inode != kAttic) {
     const Node* node = find(inode);
     if (node == nullptr || node->names.empty()) return std::nullopt;
     inode = node->names.begin()->directory;
@@ -87,7 +91,10 @@ std::optional<InodeId> DiskTree::top(InodeId inode) const {
 }
 
 std::string DiskTree::path(const Place& place) const {
-  if (place.directory == root()) return place.name.empty() ? "." : place.name;
+  if (is_root(place.directory)) {
+    const boost::filesystem::path top = layout_.directories()[index_of(place.directory)];
+    return (top / place.name).lexically_relative(layout_.directories().front()).string();
+  }
   return path(*nodes_.at(place.directory).names.begin()) + "/" + place.name;
 }
 
@@ -107,7 +114,7 @@ void DiskTree::place(const Place& place, InodeId inode, const trace::Inode& desc
       require(::linkat(from->get(), old.name.c_str(), to->get(), name, 0), "link", place.name);
     }
   } else {
-    require(create(to->get(), name, description), "create", place.name);
+    require(create(to->get(), name, description, layout_), "create", place.name);
     add(inode, description.type, to->get(), place.name);
   }
   bind(place, inode);
@@ -194,7 +201,7 @@ void DiskTree::settle(sim::View& state) {
   std::set<std::pair<std::size_t, InodeId>, std::greater<>> queue;
   while (!outdated_.empty() || !queue.empty()) {
     for (const InodeId inode : std::exchange(outdated_, {})) {
-      if (top(inode) == root()) queue.emplace(depth(inode), inode);
+      if (is_under_root(inode)) queue.emplace(depth(inode), inode);
     }
     if (!queue.empty()) settle(state, queue.extract(queue.begin()).value().second);
   }
@@ -267,7 +274,7 @@ DiskTree::Handle DiskTree::open(InodeId directory) {
 
 std::pair<DiskTree::Handle, std::string> DiskTree::reach(InodeId inode) {
   // An absolute path needs no directory.
-  if (inode == root()) return {std::make_shared<Fd>(), root_};
+  if (is_root(inode)) return {std::make_shared<Fd>(), layout_.directories()[index_of(inode)]};
   if (inode == kAttic) return {std::make_shared<Fd>(), attic_};
   const Place place = *nodes_.at(inode).names.begin();
   return {open(place.directory), place.name};
@@ -283,7 +290,7 @@ void DiskTree::unlock(int directory, const std::string& name) const {
 
 std::size_t DiskTree::depth(InodeId inode) const {
   std::size_t steps = 0;
-  for (; inode != root(); ++steps) inode = nodes_.at(inode).names.begin()->directory;
+  for (; !is_root(inode); ++steps) inode = nodes_.at(inode).names.begin()->directory;
   return steps;
 }
 

@@ -1,4 +1,4 @@
-// A real directory tree, and in memory which inode of a trace is where in it.
+// The real directories of a state, and in memory which inode of a trace is where in them.
 #pragma once
 
 #include <sys/stat.h>
@@ -14,6 +14,7 @@
 #include "walcrash/base/file.h"
 #include "walcrash/check/reads/inotify_guard.h"
 #include "walcrash/check/state/damage.h"
+#include "walcrash/check/state/layout.h"
 #include "walcrash/sim/view.h"
 #include "walcrash/tracer/resolve.h"
 
@@ -36,18 +37,19 @@ class DiskTree {
     RangeSet stale;          // bytes that `settle` has yet to write
   };
 
-  // Both directories must be empty. Nothing is evicted from a tree without an attic. The guard,
-  // if there is one, gets every directory to watch.
-  DiskTree(std::string root, std::string attic, InotifyGuard* guard);
+  // The layout's directories and the attic must be empty. Nothing is evicted from a tree without an
+  // attic. The guard, if there is one, gets every directory to watch.
+  DiskTree(Layout layout, std::string attic, InotifyGuard* guard);
 
-  // The directory under test that it holds.
-  InodeId root() const { return root_inode_; }
+  const Layout& layout() const { return layout_; }
+  bool is_root(InodeId inode) const { return index_of(inode) < layout_.directories().size(); }
   const Node* find(InodeId inode) const;
   std::optional<InodeId> at(const Place& place) const;
   std::optional<InodeId> identify(const struct stat& status) const;
-  // Where the names lead up to: root(), kAttic, or nowhere.
+  // Where the names lead up to: a root, kAttic, or nowhere.
   std::optional<InodeId> top(InodeId inode) const;
-  // From the root, for a place under it.
+  bool is_under_root(InodeId inode) const { return top(inode).value_or(kAttic) != kAttic; }
+  // From the first root, for a place under any.
   std::string path(const Place& place) const;
 
   // Gives `inode` a name that is free: by creating it, linking it, or fetching it from the attic.
@@ -61,7 +63,7 @@ class DiskTree {
   void remove_parked_directories();
   // The inode's size, permissions and `bytes` are to be written again.
   void outdate(InodeId inode, Range bytes = {0, 0});
-  // Writes what is outdated, for the inodes that are under the root.
+  // Writes what is outdated, for the inodes that are under a root.
   void settle(sim::View& state);
 
   // These change the memory alone, to admit that the disk may have changed.
@@ -82,8 +84,7 @@ class DiskTree {
   std::size_t depth(InodeId inode) const;
   void settle(sim::View& state, InodeId inode);
 
-  InodeId root_inode_ = trace::Roots::kFirst;
-  std::string root_;
+  Layout layout_;
   std::string attic_;
   InotifyGuard* guard_;
   bool privileged_;

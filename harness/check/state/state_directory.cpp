@@ -8,44 +8,56 @@
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/exact_copy.h"
-#include "walcrash/base/text.h"
+#include "walcrash/record/disk.h"
+#include "walcrash/trace/paths.h"
 
 namespace walcrash::check {
 
 using trace::FileType;
 
-bool RealCopy::leaves_out(const std::string& path) const {
-  if (std::ranges::any_of(ignored,
-                          [&](const std::string& glob) { return glob_matches(glob, path); }))
-    return true;
-  const std::string real = directory + "/" + path;
+namespace {
+
+const Layout& with_directories_made(const Layout& layout) {
+  layout.make_directories();
+  return layout;
+}
+
+}  // namespace
+
+bool RealCopy::leaves_out(InodeId root, const std::string& below) const {
+  if (trace::ignores(*recording, record::child_path(recording->name_of(root), below))) return true;
+  const std::string real = recording->directories().at(index_of(root)) + "/" + below;
   struct stat status{};
   if (::lstat(real.c_str(), &status) != 0 || S_ISLNK(status.st_mode)) return false;
   return ::access(real.c_str(), S_ISDIR(status.st_mode) ? R_OK | X_OK : R_OK) != 0;
 }
 
-StateDirectory::StateDirectory(sim::View& state, const std::string& path, const std::string& attic,
+StateDirectory::StateDirectory(sim::View& state, const Layout& layout, const std::string& attic,
                                InotifyGuard* guard, const RealCopy* copy)
-    : tree_(path, attic, guard) {
+    : tree_(with_directories_made(layout), attic, guard) {
   sim::View& view = state.unnoted();
-  if (copy != nullptr) {
-    copy_exactly(copy->directory, path,
-                 [&](const std::string& below) { return copy->leaves_out(below); });
-    adopt(view, tree_.root(), *copy);
-    tree_.settle(view);
-    return;
-  }
-  for (const sim::Child& child : view.list(tree_.root())) {
-    fill(view, {tree_.root(), std::string(child.name)}, child.inode);
+  for (const InodeId root : view.trace().roots) {
+    if (copy != nullptr) {
+      copy_exactly(copy->recording->directories().at(index_of(root)),
+                   layout.directories().at(index_of(root)),
+                   [&](const std::string& below) { return copy->leaves_out(root, below); });
+      adopt(view, root, ".", *copy);
+      continue;
+    }
+    for (const sim::Child& child : view.list(root)) {
+      fill(view, {root, std::string(child.name)}, child.inode);
+    }
   }
   tree_.settle(view);
-  key_ = view.key();
+  if (copy == nullptr) key_ = view.key();
 }
 
 bool StateDirectory::patch(sim::View& state, const Damage& damage) {
   sim::View& view = state.unnoted();
   const auto old_key = std::exchange(key_, nullptr);
-  if (!old_key || damage.everything || damage.spoiled.contains(tree_.root())) return false;
+  // The roots come first.
+  const bool root_is_spoiled = !damage.spoiled.empty() && tree_.is_root(*damage.spoiled.begin());
+  if (!old_key || damage.everything || root_is_spoiled) return false;
   const auto differences = view.differences(*old_key);
   if (!differences) return false;
 
@@ -65,7 +77,7 @@ bool StateDirectory::patch(sim::View& state, const Damage& damage) {
   }
   // A directory may come back from the attic with an emptied name of its own.
   while (std::erase_if(emptied, [&](const Place& place) {
-           if (tree_.top(place.directory) != tree_.root()) return false;
+           if (!tree_.is_under_root(place.directory)) return false;
            const auto inode = view.lookup(place.directory, place.name);
            if (inode && !tree_.at(place)) fill(view, place, *inode);
            return true;
@@ -112,14 +124,19 @@ std::set<Place> StateDirectory::undo(const Damage& damage) {
   return emptied;
 }
 
-void StateDirectory::adopt(sim::View& state, InodeId directory, const RealCopy& copy) {
+void StateDirectory::adopt(sim::View& state, InodeId directory, const std::string& path,
+                           const RealCopy& copy) {
   for (const sim::Child& child : state.list(directory)) {
     const Place place{directory, std::string(child.name)};
-    const FileType type = state.trace().inodes[child.inode].type;
-    if (copy.leaves_out(tree_.path(place))) {
+    const std::string below = record::child_path(path, child.name);
+    const trace::Inode& inode = state.trace().inodes[child.inode];
+    // The real link would lead to the live files.
+    if (copy.leaves_out(state.trace().roots.holding(directory), below) ||
+        tree_.layout().target_of(inode) != inode.target) {
+      tree_.evict(place);
       fill(state, place, child.inode);
-    } else if (tree_.adopt(place, child.inode, type) && type == FileType::kDirectory) {
-      adopt(state, child.inode, copy);
+    } else if (tree_.adopt(place, child.inode, inode.type) && inode.type == FileType::kDirectory) {
+      adopt(state, child.inode, below, copy);
     }
   }
 }

@@ -12,20 +12,20 @@
 
 namespace walcrash::check {
 
-// The directory under test as a run left it, to stand in for the last state of that run.
+// The directories under test as a run left them, to stand in for the last state of that run.
 struct RealCopy {
-  std::string directory;
-  std::vector<std::string> ignored;  // globs
+  // Ignored paths, and those that we may not read, are taken from the state all the same. `below`
+  // starts at the root.
+  bool leaves_out(InodeId root, const std::string& below) const;
 
-  // Ignored paths, and those that we may not read, are taken from the state all the same.
-  bool leaves_out(const std::string& path) const;
+  const trace::Recording* recording;
 };
 
 class StateDirectory {
  public:
-  // Writes `state` into `path`. Both directories must be empty and have absolute paths that do not
-  // end in a link. Without an attic there is no patching.
-  StateDirectory(sim::View& state, const std::string& path, const std::string& attic = {},
+  // Writes `state` where `layout` says. Its top and the attic must be empty, and have absolute
+  // paths that do not end in a link. Without an attic there is no patching.
+  StateDirectory(sim::View& state, const Layout& layout, const std::string& attic = {},
                  InotifyGuard* guard = nullptr, const RealCopy* copy = nullptr);
 
   // Undoes `damage`, and turns the directory into `state`. False if that is not possible, and the
@@ -38,7 +38,7 @@ class StateDirectory {
  private:
   // Returns the names that were emptied.
   std::set<Place> undo(const Damage& damage);
-  void adopt(sim::View& state, InodeId directory, const RealCopy& copy);
+  void adopt(sim::View& state, InodeId directory, const std::string& path, const RealCopy& copy);
   void fill(sim::View& state, const Place& place, InodeId inode);
 
   DiskTree tree_;

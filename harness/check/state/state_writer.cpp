@@ -7,11 +7,14 @@
 
 namespace walcrash::check {
 
-void write_state(sim::View& state, const std::string& directory) {
+Layout write_state(sim::View& state, const std::string& directory) {
   boost::system::error_code error;
   const auto real = boost::filesystem::canonical(directory, error);
   if (error) fail("cannot write a crash state into {}: {}", directory, error.message());
-  const StateDirectory written(state, real.string());
+  Layout layout(state.trace().recording, real.string(), real.string() + ".links");
+  const StateDirectory written(state, layout);
+  layout.make_stand_ins();
+  return layout;
 }
 
 }  // namespace walcrash::check

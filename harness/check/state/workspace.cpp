@@ -19,6 +19,7 @@ constexpr InodeId kHome{std::numeric_limits<std::uint32_t>::max()};  // for the 
 constexpr std::uint64_t kLeastRoom = 65536;
 constexpr std::string_view kState = "state";
 constexpr std::string_view kMarks = "marks";
+constexpr std::string_view kStandIns = "links";
 
 struct stat status_of(const std::string& path) {
   struct stat status{};
@@ -37,9 +38,10 @@ Workspace::Site::Site(sim::View& state, const std::string& parent, InotifyGuard&
                       const RealCopy* copy)
     : outer("check", parent),
       home("run", outer.path()),
-      state_path(make_directory(home / kState)),
       marks_path(home / kMarks),
-      directory(state, state_path, make_directory(outer / "attic"), &guard, copy),
+      directory(state,
+                Layout(state.trace().recording, make_directory(home / kState), home / kStandIns),
+                make_directory(outer / "attic"), &guard, copy),
       parent_id(tracer::FileId::of(status_of(outer / ".."))),
       outer_id(tracer::FileId::of(status_of(outer.path()))),
       home_id(tracer::FileId::of(status_of(home.path()))) {
@@ -55,13 +57,18 @@ void Workspace::show(sim::View& state, const RealCopy* copy) {
   damage_ = {};
   admit_guests();
   write_marks(state.unnoted());
+  layout().make_stand_ins();
+  site_->stand_ins_id = tracer::FileId::of(status_of(site_->home / kStandIns));
   guard_.take();
 }
 
 bool Workspace::patch(sim::View& state) {
-  if (!site_ || identify(status_of(site_->state_path)) != trace::Roots::kFirst) return false;
+  if (!site_) return false;
+  for (std::size_t i = 0; i < layout().directories().size(); ++i) {
+    if (identify(status_of(layout().directories()[i])) != id_at<InodeId>(i)) return false;
+  }
   try {
-    return site_->directory.patch(state, damage_) && clear_home();
+    return site_->directory.patch(state, damage_) && clear_home() && layout().tidy();
   } catch (const Error&) {
     // If the cause is not the last checker's doing, the fresh start reports it.
     return false;
@@ -128,7 +135,7 @@ std::optional<std::string> Workspace::find_unseen_use(const ReadTracker& tracker
       if (place.name == kMarks && !tracker.has_read_marks()) return "the marks";
       continue;
     }
-    if (damage_.entries.contains(place) || tree.top(place.directory) != tree.root()) continue;
+    if (damage_.entries.contains(place) || !tree.is_under_root(place.directory)) continue;
     const auto inode = place.name.empty() ? place.directory : tree.at(place);
     // What passes through a FIFO is not the state's.
     if (inode && tree.find(*inode)->type == trace::FileType::kFifo) continue;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "walcrash/base/scratch.h"
+#include "walcrash/base/text.h"
 #include "walcrash/check/reads/read_tracker.h"
 #include "walcrash/check/state/guests.h"
 #include "walcrash/check/state/state_directory.h"
@@ -28,7 +29,9 @@ class Workspace {
 
   // The folder that holds the state and the marks. It differs from worker to worker.
   const std::string& home_path() const { return site_->home.path(); }
-  const std::string& state_path() const { return site_->state_path; }
+  const Layout& layout() const { return site_->directory.tree().layout(); }
+  // Of the first directory, where a checker starts.
+  const std::string& state_path() const { return layout().directories().front(); }
   const std::string& marks_path() const { return site_->marks_path; }
   // Which inode of the state a real file is, wherever it has been moved since.
   std::optional<InodeId> identify(const struct stat& status) const {
@@ -42,6 +45,10 @@ class Workspace {
   bool is_scratch_folder(const struct stat& status) const {
     const auto id = tracer::FileId::of(status);
     return id == site_->home_id || id == site_->outer_id;
+  }
+  // Whether a lookup would find what lies beside the real folder, not beside its stand-in.
+  bool strays_from_stand_in(const struct stat& directory, std::string_view name) const {
+    return tracer::FileId::of(directory) == site_->stand_ins_id && !parse_count(name);
   }
   bool lies_directly_in(const struct stat& folder) const {
     return tracer::FileId::of(folder) == site_->parent_id;
@@ -69,13 +76,13 @@ class Workspace {
 
     ScratchDir outer;
     ScratchDir home;
-    std::string state_path;
     std::string marks_path;
     StateDirectory directory;
     tracer::FileId parent_id;
     tracer::FileId outer_id;
     tracer::FileId home_id;
     tracer::FileId marks_id;
+    tracer::FileId stand_ins_id;
   };
 
   bool patch(sim::View& state);

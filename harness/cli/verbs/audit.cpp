@@ -32,8 +32,8 @@ void add_audit(Verb& program) {
     sim::TracePtr trace;
     if (given_trace.empty()) {
       settings.recording.input = record::Input::standard(/*repeats=*/false);
-      scenario::TraceFiles traces(trace_path, settings.recording.directory);
-      outputs.keep_out_of(settings.recording.directory);
+      scenario::TraceFiles traces(trace_path, settings.recording.directories);
+      outputs.keep_out_of(settings.recording.directories);
       trace = scenario::record_once(settings).trace;
       traces.add(trace);
     } else {

@@ -17,7 +17,7 @@ void add_check(Verb& program) {
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     const sim::TracePtr trace = scenario::load_trace(path);
-    settings.recording.directory = trace->recording.directory;
+    settings.recording.directories = trace->recording.directories();
     if (!trace->recording.server.empty() && !settings.recording.server) {
       complain(
           "the trace was recorded with a server; if the checker needs one, give --server and "

@@ -38,7 +38,14 @@ void add_import(Verb& program) {
   auto& output = strace.keep<std::string>();
   auto& settings = strace.keep<scenario::Settings>();
   strace.option("LOG", "", "The log of the whole run, unfiltered", options.log_name)->required();
-  strace.option("--dir", "D", "The directory under test, as the log names it", options.directory)
+  const auto take_directory = [&options](const std::string& path) {
+    if (!options.directory.empty() && options.directory != path) {
+      fail("a log is imported for one directory; for several, use `walcrash record`");
+    }
+    options.directory = path;
+  };
+  strace
+      .parsed_option("--dir", "D", "The directory under test, as the log names it", take_directory)
       ->required();
   strace.option("--before", "COPY", "A copy of it from before the run", before)->required();
   strace.option("--after", "COPY", "A copy of it from after the run (default: D, if that is here)",

@@ -16,7 +16,7 @@ void add_mutate(Verb& program) {
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     const sim::TracePtr trace = scenario::load_trace(path);
-    settings.recording.directory = trace->recording.directory;
+    settings.recording.directories = trace->recording.directories();
     outputs.watch(settings.search);
     vet::Mutation mutation = [&] {
       const scenario::Unprivileged user(settings.user);

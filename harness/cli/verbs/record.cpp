@@ -19,7 +19,7 @@ void add_record(Verb& program) {
   // It speaks on standard error alone, since the trace may go to standard output.
   verb.run = [&] {
     settings.recording.input = record::Input::standard(scenario::runs_again(settings));
-    scenario::TraceFiles traces(trace_path, settings.recording.directory);
+    scenario::TraceFiles traces(trace_path, settings.recording.directories);
     scenario::Unprivileged user(settings.user);
     int code = 0;
     scenario::record_runs(settings, [&](const scenario::Run& run) {

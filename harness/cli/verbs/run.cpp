@@ -17,8 +17,8 @@ void add_run(Verb& program) {
   add_workload(verb, settings);
   verb.run = [&] {
     settings.recording.input = record::Input::standard(scenario::runs_again(settings));
-    scenario::TraceFiles traces(trace_path, settings.recording.directory);
-    outputs.keep_out_of(settings.recording.directory);
+    scenario::TraceFiles traces(trace_path, settings.recording.directories);
+    outputs.keep_out_of(settings.recording.directories);
     outputs.watch(settings.search);
     const scenario::Hooks hooks{
         .recorded = [&](const scenario::Run& run) { traces.add(run.trace); },

@@ -60,6 +60,7 @@ bool may_change(unsigned request) {
 void on_truncate(HeldCall& call) {
   const tracer::Handle file = call.first().file;
   const std::optional<InodeId> inode = call.writer().find(file);
+  if (!inode) call.recorder().written_outside.wrote(file);
   if (inode && !call.admit(Family::kTruncate, *inode)) return;
   if (call.run().value_or(0) < 0 || !inode || !S_ISREG(file.status.st_mode)) return;
   call.log_truncation(*inode, file);

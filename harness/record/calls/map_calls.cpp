@@ -9,7 +9,8 @@ namespace walcrash::record {
 void on_map(HeldCall& call) {
   if ((call.args()[tracer::Arg::kFlags] & MAP_ANONYMOUS) != 0) return;
   const Descriptor source = call.descriptor(tracer::Arg::kFd);
-  if (!call.writer().find(source.file) || (source.flags() & O_ACCMODE) != O_RDWR) return;
+  if ((source.flags() & O_ACCMODE) != O_RDWR) return;
+  if (!call.writer().find(source.file)) return call.recorder().written_outside.wrote(source.file);
   const trace::Origin origin = call.origin();
   const std::int64_t address = call.run().value_or(-1);
   if (address < 0) return;

@@ -46,12 +46,15 @@ void create(HeldCall& call, const tracer::Resolved& place, Family family) {
   if (!admit(call, family, {entry}) || call.run().value_or(0) < 0 || place.file) return;
   const tracer::Handle made = look_again(place);
   if (!made) return;
-  if (!entry) return writer.disown(made);
+  if (!entry) {
+    if (S_ISREG(made.status.st_mode)) call.recorder().written_outside.renamed(place);
+    return writer.disown(made);
+  }
   const std::string path = writer.tree().path(*entry);
   if (S_ISCHR(made.status.st_mode) || S_ISBLK(made.status.st_mode)) {
     call.refuse("makes the device " + path, "Make it elsewhere, or --ignore it");
   }
-  call.log(trace::Create{*entry, writer.adopt(made, path)});
+  call.log(trace::Create{*entry, writer.adopt(made, entry->directory, path)});
 }
 
 void create_nameless(HeldCall& call, const tracer::Handle& directory) {
@@ -62,7 +65,7 @@ void create_nameless(HeldCall& call, const tracer::Handle& directory) {
   const tracer::Handle made = call.recorder().descriptors.get(call.tracee(), fd).file;
   if (!made) return;
   if (parent) {
-    writer.adopt(made, writer.tree().path(*parent));
+    writer.adopt(made, *parent, writer.tree().path(*parent));
   } else {
     writer.disown(made);
   }
@@ -70,6 +73,7 @@ void create_nameless(HeldCall& call, const tracer::Handle& directory) {
 
 void log_emptied(HeldCall& call, const tracer::Handle& file) {
   const std::optional<InodeId> inode = call.writer().find(file);
+  if (!inode) call.recorder().written_outside.wrote(file);
   if (!inode || !S_ISREG(file.status.st_mode) || status_now(file).st_size != 0) return;
   call.log_truncation(*inode, file);
 }
@@ -78,6 +82,23 @@ void keep_root(HeldCall& call, const tracer::Resolved& place) {
   const std::optional<InodeId> inode = call.writer().find(place.file);
   if (!inode || !call.writer().trace().roots.contains(*inode)) return;
   call.refuse("moves or removes the directory under test itself", "Give its parent as --dir");
+}
+
+// Answers as two filesystems do, if the inode and the directory lie on two.
+bool crosses_filesystems(HeldCall& call, std::optional<InodeId> inode, const tracer::Resolved& to) {
+  TraceWriter& writer = call.writer();
+  const std::optional<InodeId> directory = writer.find(to.directory);
+  if (!inode || !directory) return false;
+  const InodeId source = writer.trace().roots.holding(*inode);
+  const InodeId target = writer.trace().roots.holding(*directory);
+  if (source == target) return false;
+  writer.warn_once(
+      fmt::format("{} to {}", call.args().call->name,
+                  child_path(writer.tree().path(*directory), to.name)),
+      "got EXDEV, as every rename or link from one directory under test to another does. If they "
+      "are to share a filesystem, give one --dir that holds both.");
+  call.answer(-EXDEV);
+  return true;
 }
 
 // A glob with a slash can match what is below a directory under one of its names only.
@@ -133,10 +154,11 @@ void on_link(HeldCall& call) {
   const tracer::Resolved to = call.second();
   const std::optional<InodeId> inode = writer.find(from.file);
   const std::optional<Entry> entry = writer.entry(to);
+  if (!to.file && crosses_filesystems(call, inode, to)) return;
   if (entry && !admit(call, Family::kLink, {writer.entry(from), entry})) return;
   if (!run_changes(call, to)) return;
   writer.recount(from.file);
-  if (!entry) return;
+  if (!entry) return call.recorder().written_outside.renamed(to);
   if (!inode) {
     call.refuse("links an outside or ignored file as " + writer.tree().path(*entry),
                 kBoundaryAdvice);
@@ -150,7 +172,8 @@ void on_unlink(HeldCall& call) {
   if (!admit(call, Family::kUnlink, {entry}) || !run_changes(call, place)) return;
   keep_root(call, place);
   call.writer().recount(place.file);
-  if (entry) call.log(trace::Unlink{*entry});
+  if (!entry) return call.recorder().written_outside.renamed(place);
+  call.log(trace::Unlink{*entry});
 }
 
 void on_rename(HeldCall& call) {
@@ -159,11 +182,15 @@ void on_rename(HeldCall& call) {
   const tracer::Resolved to = call.second();
   const std::optional<Entry> source = writer.entry(from);
   const std::optional<Entry> target = writer.entry(to);
+  if (crosses_filesystems(call, writer.find(from.directory), to)) return;
   if (!admit(call, Family::kRename, {source, target}) || !run_changes(call, to)) return;
   keep_root(call, from);
   keep_root(call, to);
   writer.recount(to.file);
-  if (!source && !target) return;
+  if (!source && !target) {
+    call.recorder().written_outside.renamed(from);
+    return call.recorder().written_outside.renamed(to);
+  }
 
   const std::string old_path = source ? writer.tree().path(*source) : from.name;
   const std::string new_path = target ? writer.tree().path(*target) : to.name;

@@ -20,17 +20,36 @@ std::vector<Sync> syncs_of_memory(HeldCall& call) {
   return out;
 }
 
+// The directory under test whose filesystem a syncfs is for, if its file is not followed.
+std::optional<trace::InodeId> root_beside(TraceWriter& writer, const tracer::Handle& file) {
+  const trace::Trace& trace = writer.trace();
+  const auto holder = trace::root_holding(
+      trace.recording, tracer::Handle::open(AT_FDCWD, file.link(), false).target());
+  std::vector<trace::InodeId> found;
+  for (const trace::InodeId root : trace.roots) {
+    if (writer.top(root).status.st_dev != file.status.st_dev) continue;
+    if (root == holder) return root;
+    found.push_back(root);
+  }
+  if (found.size() > 1) {
+    writer.warn_once("A syncfs of a file outside",
+                     "forced nothing, since each directory under test is a filesystem of its own.");
+  }
+  return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
 std::vector<Sync> syncs_of(HeldCall& call) {
   const tracer::Invocation& args = call.args();
   if (args.op() == tracer::Op::kMsync) return syncs_of_memory(call);
   const trace::Roots& roots = call.writer().trace().roots;
-  if (!args.has(tracer::Arg::kFd)) return {{SyncKind::kSyncfs, trace::Roots::kFirst}};
+  if (!args.has(tracer::Arg::kFd)) {
+    std::vector<Sync> all;
+    for (const trace::InodeId root : roots) all.push_back({SyncKind::kSyncfs, root});
+    return all;
+  }
   const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
   std::optional<trace::InodeId> inode = call.writer().find(file);
-  if (!inode && args.op() == tracer::Op::kSyncfs &&
-      file.status.st_dev == call.writer().root().status.st_dev) {
-    inode = trace::Roots::kFirst;
-  }
+  if (!inode && args.op() == tracer::Op::kSyncfs) inode = root_beside(call.writer(), file);
   const std::optional<Sync> sync = inode ? tracer::sync_of(args, *inode, roots) : std::nullopt;
   return sync ? std::vector{*sync} : std::vector<Sync>{};
 }

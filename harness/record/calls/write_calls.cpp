@@ -293,7 +293,8 @@ void on_write(HeldCall& call) {
     return print(call);
   }
   const std::optional<InodeId> inode = call.writer().find(target.file);
-  if (!inode || !S_ISREG(target.file.status.st_mode)) return;
+  if (!inode) return recorder.written_outside.wrote(target.file);
+  if (!S_ISREG(target.file.status.st_mode)) return;
   recorder.mappings.sample_if_cheap();
   Transfer(call, std::move(target), *inode).record();
 }

@@ -19,7 +19,7 @@ std::string heading(const trace::Recording& recording) {
   };
   std::vector<std::string> words;
   std::ranges::transform(recording.command, std::back_inserter(words), shell_quote);
-  add("directory", {recording.directory});
+  add("directory", recording.directories());
   if (!words.empty()) add("workload", {fmt::to_string(fmt::join(words, " "))});
   if (!recording.server.empty()) add("server", {recording.server});
   add("ignored", recording.ignored);
@@ -63,11 +63,13 @@ std::string server_text(const scenario::Replayed& replayed) {
 }  // namespace
 
 std::string replay_text(const scenario::Replayed& replayed) {
+  std::string others;
+  for (const std::string& setting : replayed.variables) others += " " + shell_quote(setting);
   const std::string checker = fmt::format(
       "The crash state is in {0}, after {1}. To run a checker there:\n"
-      "  cd {0} && export WALCRASH_DIR=\"$PWD\" WALCRASH_MARKS={2} WALCRASH_EXITED={3}\n",
+      "  cd {0} && export WALCRASH_DIR=\"$PWD\"{4} WALCRASH_MARKS={2} WALCRASH_EXITED={3}\n",
       printable(shell_quote(replayed.directory)), counted(replayed.marks, "mark"),
-      printable(shell_quote(replayed.marks_file)), replayed.exited ? 1 : 0);
+      printable(shell_quote(replayed.marks_file)), replayed.exited ? 1 : 0, printable(others));
   return replayed.server.empty() ? checker : checker + server_text(replayed);
 }
 

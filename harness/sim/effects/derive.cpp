@@ -192,7 +192,7 @@ class Deriver {
       if (effect.forced != kNever || effect.cell == kNone<CellId>) continue;
       const Cell& cell = effects_->cells[effect.cell];
       if (cell.kind != Cell::Kind::kSector) continue;
-      if (sync.kind == trace::SyncKind::kSyncfs ||
+      if (effects_->trace().roots.is_synced_by(cell.inode, sync) ||
           (cell.inode == sync.inode && !sync.range.within(effects_->bytes_of(cell)).empty())) {
         abandoned_->emplace(effect.event, cell.index);
       }

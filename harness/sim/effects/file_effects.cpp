@@ -87,7 +87,11 @@ void FileEffects::allocate(const trace::Allocate& allocate) {
 }
 
 void FileEffects::synced(const trace::Sync& sync) {
-  if (sync.kind == trace::SyncKind::kSyncfs) settled_sizes_.clear();
+  if (sync.kind == trace::SyncKind::kSyncfs) {
+    std::erase_if(settled_sizes_, [&](const auto& file) {
+      return effects_->trace().roots.is_synced_by(file.first, sync);
+    });
+  }
   const auto settled = settled_sizes_.find(sync.inode);
   if (settled == settled_sizes_.end() || sync.kind == trace::SyncKind::kSyncFileRange) return;
   settled->second = std::max(settled->second, std::min(sync.range.end, size_of(sync.inode)));

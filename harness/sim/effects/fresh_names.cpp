@@ -49,7 +49,9 @@ std::optional<InodeId> FreshNames::recent_holder(trace::Entry entry) const {
 
 void FreshNames::synced(const trace::Sync& sync) {
   if (sync.kind == trace::SyncKind::kSyncFileRange) return;
-  EventId& latest = sync.kind == trace::SyncKind::kSyncfs ? all_synced_ : synced_[sync.inode];
+  EventId& latest = sync.kind == trace::SyncKind::kSyncfs
+                        ? all_synced_[trace_->roots.holding(sync.inode)]
+                        : synced_[sync.inode];
   latest = std::max(latest, sync.began);
 }
 
@@ -59,7 +61,9 @@ bool FreshNames::is_file(std::optional<InodeId> inode) const {
 
 bool FreshNames::synced_since(InodeId inode, EventId event) const {
   const auto synced = synced_.find(inode);
-  return event < all_synced_ || (synced != synced_.end() && event < synced->second);
+  const auto all = all_synced_.find(trace_->roots.holding(inode));
+  return (all != all_synced_.end() && event < all->second) ||
+         (synced != synced_.end() && event < synced->second);
 }
 
 bool FreshNames::is_newer(trace::Entry target, trace::Entry source) const {

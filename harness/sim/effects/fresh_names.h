@@ -51,7 +51,7 @@ class FreshNames {
   std::map<trace::Entry, EventId> changed_;
   std::map<trace::Entry, Vacated> vacated_;  // when an inode last lost this name
   std::map<InodeId, EventId> synced_;        // when its latest sync began
-  EventId all_synced_{};
+  std::map<InodeId, EventId> all_synced_;    // the same for each root's whole filesystem
 };
 
 }  // namespace walcrash::sim

@@ -22,7 +22,9 @@ void BlockReuse::written(InodeId file, std::uint64_t block, ContentId content, E
   });
   if (freed_.empty()) return;
   const std::uint64_t hash = effects_->contents.hash(content, file, block_range(block));
+  const trace::Roots& roots = effects_->trace().roots;
   for (Freed& freed : freed_) {
+    if (roots.holding(effects_->cells[freed.cell].inode) != roots.holding(file)) continue;
     if (allocated <= all[freed.freeing].event || std::ranges::count(freed.shown, hash) > 0)
       continue;
     if (freed.shown.size() == kMaxPerBlock || (pairs_ >= kMaxPairs && !freed.shown.empty())) {

@@ -1,8 +1,8 @@
 // The block-reuse hazard: a freed block may get a new owner before the freeing is on disk.
 //
-// For each freed block and each later write to a newly allocated one, the freed block's reuse cell
-// gets two effects: the foreign bytes come, and they go. The freeing needs both. So the bytes show
-// exactly in the states that lose the second, and those lose the freeing too.
+// For each freed block and each later write to a newly allocated one of its filesystem, the freed
+// block's reuse cell gets two effects: the foreign bytes come, and they go. The freeing needs both.
+// So the bytes show exactly in the states that lose the second, and those lose the freeing too.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-#include "walcrash/record/outward_links.h"
+#include "walcrash/record/outside/outward_links.h"
 
 #include <algorithm>
 #include <map>
@@ -9,6 +9,8 @@
 
 #include "walcrash/base/paths.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/record/disk.h"
+#include "walcrash/record/outside/inward_links.h"
 
 namespace walcrash::record {
 namespace {
@@ -20,10 +22,6 @@ constexpr std::size_t kMostVisited = 200'000;
 
 bool is_symlink(const trace::Inode& inode) {
   return inode.type == trace::FileType::kSymlink;
-}
-
-bool is_later(timespec time, timespec than) {
-  return std::tie(time.tv_sec, time.tv_nsec) > std::tie(than.tv_sec, than.tv_nsec);
 }
 
 // What `target` names from `folder`, with no link but in last place; or nothing.
@@ -38,15 +36,15 @@ std::string locate(const fs::path& folder, const fs::path& target) {
 // Finds what has changed at the far end of links, through any further ones.
 class Scan {
  public:
-  Scan(const std::string& directory, timespec since, std::vector<std::string>& changed)
-      : directory_(directory), since_(since), changed_(&changed) {}
+  Scan(const trace::Recording& recording, timespec since, std::vector<std::string>& changed)
+      : recording_(&recording), since_(since), changed_(&changed) {}
 
   // Returns whether anything has changed at `path` or under it. `path` has no link but in last
   // place.
   bool visit(const fs::path& path) {
     throw_if_interrupted();
     struct stat status{};
-    if (path_starts_with(path.string(), directory_) || ::lstat(path.c_str(), &status) != 0) {
+    if (trace::root_holding(*recording_, path.string()) || ::lstat(path.c_str(), &status) != 0) {
       return false;
     }
     const bool is_newer = is_later(status.st_ctim, since_);
@@ -62,12 +60,14 @@ class Scan {
     boost::system::error_code error;
     if (!is_newer) return visit(locate(link.parent_path(), fs::read_symlink(link, error)));
     const fs::path real = fs::canonical(link, error);
-    return !error && !path_starts_with(real.string(), directory_) && add(real);
+    return !error && !trace::root_holding(*recording_, real.string()) && add(real);
   }
 
   bool visit_directory(const fs::path& path, bool is_newer) {
-    // A directory stands for all that is under it, unless it holds the one under test.
-    const bool holds_ours = path_starts_with(directory_, path.string());
+    // A directory stands for all that is under it, unless it holds one under test.
+    const bool holds_ours = std::ranges::any_of(recording_->directories(), [&](const auto& top) {
+      return path_starts_with(top, path.string());
+    });
     if (!holds_ours && (is_newer || visited_ > kMostVisited)) return add(path);
     bool changed = is_newer && add(path);
     boost::system::error_code error;
@@ -84,7 +84,7 @@ class Scan {
     return true;
   }
 
-  std::string directory_;
+  const trace::Recording* recording_;
   timespec since_;
   std::vector<std::string>* changed_;
   std::map<fs::path, bool> seen_;
@@ -105,11 +105,12 @@ OutwardLinks::OutwardLinks(const trace::Trace& start) {
 void OutwardLinks::report(TraceWriter& writer) const {
   trace::Recording& recording = writer.trace().recording;
   std::vector<std::string> changed;
-  Scan scan(recording.directory, start_, changed);
+  Scan scan(recording, start_, changed);
   trace::note_outward_links(writer, locate,
                             [&](const std::string& target) { return scan.visit(target); });
   // The warnings speak of whole targets, but the checker is kept only from what did change.
   recording.changed_outside = std::move(changed);
+  note_inward_links(writer, start_);
 }
 
 }  // namespace walcrash::record

@@ -13,6 +13,7 @@ class OutwardLinks {
   explicit OutwardLinks(const trace::Trace& start);
 
   // Lists what has changed since in Recording::changed_outside, with a warning for each link.
+  // Notes the links that lead back, too.
   void report(TraceWriter& writer) const;
 
  private:
