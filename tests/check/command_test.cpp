@@ -101,7 +101,7 @@ TEST_CASE("a checker must answer alike on the last state and on a copy of the re
                      "echo y > s/f; truncate -s 1M sparse");
   const auto compare = [&](check::Commands commands) {
     commands.recording = run.trace()->recording;
-    commands.ignore = {"*.pid"};
+    commands.recording.ignored = {"*.pid"};
     check::compare_with_live_directory(commands, *run.last_state(), {});
   };
   run.sandbox().must("echo 1 > d/s/ignored.pid");
@@ -110,8 +110,7 @@ TEST_CASE("a checker must answer alike on the last state and on a copy of the re
   CHECK_THROWS_WITH(compare(checking("test $(stat -c %b sparse) -gt 0")),
                     Has("On the state it passed") && Has("a file's blocks"));
   CHECK_THROWS_WITH(compare(observing("echo $$")), Has("not repeatable"));
-  CHECK_THROWS_WITH(compare(checking("test $(stat -c %b sparse) -gt 0 || : > absolute")),
-                    Has("live directory"));
+  CHECK_NOTHROW(compare(checking(": > absolute; test ! -s g")));
   CHECK(run.sandbox().read("d/s/f") == "y\n");
 }
 
@@ -134,11 +133,11 @@ TEST_CASE("a checker is stopped before it reaches into the live directory") {
   CHECK(run.sandbox().read("d/f") == "y\n");
 }
 
-TEST_CASE("a checker may live beside the live directory, but not follow a link into it") {
+TEST_CASE("a checker may live beside the live directory, and a link into that leads to the state") {
   const Recorded run("echo x > f; ln -s \"$PWD/f\" absolute", "echo y > f");
   run.sandbox().write("check.sh", "ls -l \"$(dirname \"$0\")\" && readlink absolute");
   CHECK(run.ask(checking("sh " + run.sandbox().path("d/../check.sh"))).ok);
-  CHECK_THROWS_WITH(run.ask(checking("cat absolute")), Has("symlink"));
+  CHECK(run.ask(checking("echo z > absolute; cat f")).output == "z\n");
 }
 
 TEST_CASE("scratch files stay out of the live directory, even if TMPDIR is there") {

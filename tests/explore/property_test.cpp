@@ -17,11 +17,13 @@ void holds(void (*property)(const Case&), std::uint64_t cases,
   constexpr std::size_t kMostFree = 8;
   cases /= kSlowdown;
   std::size_t states = 0;
+  std::size_t with_two_roots = 0;
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     const std::string bytes = seeded_bytes(seed, kCaseBytes);
     const auto model = models.empty() ? std::nullopt : std::optional(models[seed % models.size()]);
     const Case given = random_case(Choices(bytes), kMostFree, model);
     states += given.truth.states.size();
+    with_two_roots += given.trace->roots.size() - 1;
     try {
       property(given);
     } catch (const Error& error) {
@@ -29,6 +31,7 @@ void holds(void (*property)(const Case&), std::uint64_t cases,
     }
   }
   CHECK(states > 10 * cases);
+  CHECK(with_two_roots > 0);
 }
 
 }  // namespace

@@ -186,6 +186,9 @@ TEST_CASE_METHOD(TraceFile, "a starting directory that cannot exist is refused")
       {[](Trace& t) { t.inodes[kPointer].entries[NameId{1}] = kLog; }, "only a directory"},
       {[](Trace& t) { t.inodes[kPointer].target.clear(); }, "target"},
       {[](Trace& t) { t.processes.pop_back(); }, "no such process"},
+      {[](Trace& t) { t.recording.others.push_back({"/log", "../log"}); }, "list of directories"},
+      {[](Trace& t) { t.roots.put(kLog, InodeId{9}); }, "root"},
+      {[](Trace& t) { t.recording.stand_ins.push_back({"/v", {{"../up", "/"}}}); }, "file's name"},
       {[](Trace& t) {
          t.inodes.add({.type = FileType::kDirectory, .entries = {{NameId{1}, InodeId{6}}}});
          t.inodes.add({.type = FileType::kDirectory, .entries = {{NameId{1}, InodeId{5}}}});
@@ -202,6 +205,28 @@ TEST_CASE_METHOD(TraceFile, "a starting directory that cannot exist is refused")
     Trace trace = sample();
     spoil(trace);
     CHECK_THROWS_WITH(load_bytes(bytes_of(trace)), Has(cause));
+  }
+}
+
+TEST_CASE_METHOD(TraceFile, "a trace keeps its directories, whose paths cannot mislead a replay") {
+  const auto with_second = [](const std::string& path) {
+    Trace trace;
+    const InodeId root = trace.inodes.add({.type = FileType::kDirectory});
+    trace.roots.put(root, root);
+    trace.roots.put(trace.inodes.add({}), root);
+    trace.recording = {.directory = "/data", .others = {{path, "../log"}}};
+    return trace;
+  };
+  Trace trace = with_second("/log");
+  add(trace, Create{entry(trace, "f", InodeId{1}), InodeId{2}});
+  const Trace loaded = load_bytes(bytes_of(trace));
+  CHECK(loaded.recording.directories() == std::vector<std::string>{"/data", "/log"});
+  CHECK(loaded.roots.holding(InodeId{2}) == InodeId{1});
+  add(trace, Link{entry(trace, "g"), InodeId{2}});
+  CHECK_THROWS_WITH(load_bytes(bytes_of(trace)), Has("another filesystem"));
+  for (const char* path : {"/data", "/data/log", "/", "log", "/log/../..", "/log/", ""}) {
+    INFO(path);
+    CHECK_THROWS_WITH(load_bytes(bytes_of(with_second(path))), Has("not plain"));
   }
 }
 
