@@ -16,6 +16,7 @@ void add_postgres_options(Verb& verb, postgres::Request& request) {
       [&request](const std::string& path) { request.setup = postgres::read_sql(path); });
   verb.flag("--standby", "Run --sql on a primary, and crash its synchronous standby",
             request.standby);
+  verb.flag("--separate-wal", "Put pg_wal on a filesystem of its own", request.separate_wal);
   repeatable(verb.parsed_option("--set", "GUC=VALUE", "A setting for PostgreSQL's server",
                                 [&request](const std::string& assignment) {
                                   request.configuration += postgres::configuration_line(assignment);

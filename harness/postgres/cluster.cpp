@@ -47,6 +47,14 @@ std::string client_variables() {
   return names;
 }
 
+// Above the descriptors that the scripts use.
+Fd open_own_program() {
+  constexpr int kPastScripts = 10;
+  Fd program(::fcntl(open_file("/proc/self/exe", O_PATH).get(), F_DUPFD, kPastScripts));
+  if (!program) fail_errno("cannot open /proc/self/exe");
+  return program;
+}
+
 void make_folder(const std::string& path) {
   if (::mkdir(path.c_str(), S_IRWXU) != 0) fail_errno("cannot make {}", path);
 }
@@ -98,11 +106,10 @@ std::string quoted_setting(std::string_view value) {
 }
 
 Cluster::Cluster(const std::string& bin)
-    : program_(::open("/proc/self/exe", O_PATH)),
+    : program_(open_own_program()),
       environment_{"WALCRASH_BUILD=" + bin, "WALCRASH_PG=" + home_.path(),
                    "WALCRASH_PG_UNSET=" + client_variables(),
                    fmt::format("WALCRASH_PG_DRIVER=/proc/self/fd/{}", program_.get())} {
-  if (!program_) fail_errno("cannot open /proc/self/exe");
   for (const EmbeddedFile& file : postgres_scripts()) write_file(home_ / file.name, file.text);
   const std::string cluster = home_ / "cluster";
   make_folder(cluster);

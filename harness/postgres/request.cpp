@@ -28,6 +28,7 @@ std::vector<Script> chosen_scripts(const Request& request) {
   for (Script& script : scripts) {
     script.configuration += request.configuration;
     script.standby = script.standby || request.standby;
+    script.separate_wal = script.separate_wal || request.separate_wal;
     if (script.standby && script.receivewal)
       fail("{} has pg_receivewal in a standby's place", script.name);
   }

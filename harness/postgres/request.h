@@ -18,11 +18,12 @@ struct Request {
   std::vector<Sql> sql;                // in place of the built-in scenarios
   std::optional<Sql> setup;
   bool standby = false;
+  bool separate_wal = false;
   scenario::Settings settings;  // the models, the faults and the limits
 
   // Whether it has anything that a suite cannot use.
   bool is_for_postgres() const {
-    return !user.empty() || !configuration.empty() || !sql.empty() || setup || standby;
+    return !user.empty() || !configuration.empty() || !sql.empty() || setup || standby || separate_wal;
   }
 };
 

@@ -130,14 +130,33 @@ void state_scope(const Script& script, const Digests& digests, result::Result& r
   }
 }
 
+// An included file may use it too.
+bool may_use_spare(const std::string& sql) {
+  return std::ranges::any_of(std::array{"spare_dir", "\\i ", "\\i\t", "\\ir", "\\include"},
+                             [&](const char* word) { return sql.find(word) != std::string::npos; });
+}
+
+// See common.sh. Returns the words for setup.sh.
+std::string add_directories(const Script& script, bool spare, record::Options& recording) {
+  recording.directories = {"data"};
+  const auto add = [&](const char* folder, const char* name) {
+    recording.directories.emplace_back(folder);
+    recording.names.emplace_back(name);
+  };
+  if (spare) add("spare", "spare_dir");
+  if (script.separate_wal) add("wal", "pg_wal");
+  return word_if(spare, "spare") + word_if(script.separate_wal, "separate-wal");
+}
+
 void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
                 Scenario& scenario) {
+  const std::string sql = setup.text + script.text();
   // A database that allows no connections needs no check.
-  const bool uses_template =
-      has_word(setup.text + script.text(), "template1");
-  scenario.setup = Cluster::command("setup.sh" + word_if(script.keep_wal, "keep-wal") +
-                                    word_if(script.standby, "standby") +
-                                    word_if(!uses_template, "close-template"));
+  const bool uses_template = has_word(sql, "template1");
+  scenario.setup = Cluster::command(
+      "setup.sh" + word_if(script.keep_wal, "keep-wal") + word_if(script.standby, "standby") +
+      word_if(!uses_template, "close-template") +
+      add_directories(script, may_use_spare(sql), scenario.settings.recording));
   const std::string workload =
       "workload.sh" + word_if(script.standby, "standby") + word_if(script.shut_down, "shut-down");
   const char* depth = script.go_on ? "check.sh go-on" : "check.sh verify";

@@ -38,10 +38,11 @@ std::string with_folder(std::string_view line, const std::string& folder) {
 }
 
 void take_header(const TomlValue& header, Script& script) {
-  header.allow_keys({"cover", "model", "set", "ignore", "standby", "receivewal", "keep_wal",
-                     "lock_file", "shut_down", "go_on", "shows", "racer"});
+  header.allow_keys({"cover", "model", "set", "ignore", "standby", "receivewal", "separate_wal",
+                     "keep_wal", "lock_file", "shut_down", "go_on", "shows", "racer"});
   for (const auto& [key, flag] : {std::pair{"standby", &script.standby},
                                   {"receivewal", &script.receivewal},
+                                  {"separate_wal", &script.separate_wal},
                                   {"keep_wal", &script.keep_wal},
                                   {"lock_file", &script.lock_file},
                                   {"shut_down", &script.shut_down},

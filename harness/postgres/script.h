@@ -42,9 +42,10 @@ struct Script {
   std::string configuration;  // lines of postgresql.conf
   std::vector<std::string> ignore;
   bool standby = false;
-  bool receivewal = false;  // pg_receivewal is under test, and the SQL only feeds it
-  bool keep_wal = false;    // the set-up's segments are left for a recorded checkpoint
-  bool lock_file = false;   // crashes count from before postmaster.pid is synced
+  bool receivewal = false;    // pg_receivewal is under test, and the SQL only feeds it
+  bool separate_wal = false;  // pg_wal is a filesystem of its own
+  bool keep_wal = false;      // the set-up's segments are left for a recorded checkpoint
+  bool lock_file = false;     // crashes count from before postmaster.pid is synced
   bool shut_down = true;
   bool go_on = true;  // the checker works on after recovery
   Evidence evidence;

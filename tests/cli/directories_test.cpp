@@ -11,7 +11,8 @@ class TwoDisks : public Cli {
 
   Report judge(int status, std::string_view options, std::string_view script) const {
     must("echo old | tee d/f > wal/log");
-    return run(status, fmt::format("--dir wal --sector 4096 --check {} {}", kRule, options), script);
+    return run(status, fmt::format("--dir wal --sector 4096 --check {} {}", kRule, options),
+               script);
   }
 
   static constexpr std::string_view kRule = "'grep -q old f || grep -q new ../wal/log'";
@@ -54,7 +55,8 @@ TEST_CASE("a rename or a link between directories is answered as by two filesyst
       "! ln f ../wal/g 2> /dev/null && mv f ../wal");
   CHECK_THAT(report.out, Has("../wal/g got EXDEV"));
   CHECK_THAT(disks.run(kError, "--dir wal --check true", "ln ../wal/f f").err, Has("got EXDEV"));
-  disks.run(kProved, "--dir wal --check '! ln ../wal/f g && mv ../wal/f g && test -s g'", ": > new");
+  disks.run(kProved, "--dir wal --check '! ln ../wal/f g && mv ../wal/f g && test -s g'",
+            ": > new");
 }
 
 TEST_CASE("directories that cannot be filesystems of their own are refused") {
@@ -92,8 +94,9 @@ TEST_CASE("a trace holds every directory, and replay rebuilds them as they lay")
 TEST_CASE("globs and faults name the files of other directories as reports do") {
   const TwoDisks disks;
   disks.judge(kViolation, "--ignore '.*'", with_sync("true"));
-  CHECK_THAT(disks.judge(kViolation, "--fail fsync:../wal/log:EIO", with_sync("sync ../wal/log")).out,
-             Has("fsync ../wal/log failed"));
+  CHECK_THAT(
+      disks.judge(kViolation, "--fail fsync:../wal/log:EIO", with_sync("sync ../wal/log")).out,
+      Has("fsync ../wal/log failed"));
   CHECK(disks.judge(kViolation, "--ignore '../wal/l*'", with_sync("sync")).lost().empty());
   // Each disk has room for one block.
   disks.run(kProved, "--dir wal --disk-full 4096 --check 'cat f'",
@@ -105,7 +108,8 @@ TEST_CASE("mutate says which directory's sync is needed") {
   const TwoDisks disks;
   disks.must("walcrash record --dir d --dir wal -o trace " + workload(with_sync("sync")));
   disks.must(fmt::format("walcrash mutate trace --check {} --json m.json", TwoDisks::kRule));
-  CHECK(disks.must("jq -r '.. | select(.needed? != null) | \"\\(.path) \\(.needed)\"' m.json | sort -u") ==
+  CHECK(disks.must(
+            "jq -r '.. | select(.needed? != null) | \"\\(.path) \\(.needed)\"' m.json | sort -u") ==
         ". false\n../wal true\n");
 }
 
@@ -115,7 +119,8 @@ TEST_CASE("a recovery is crashed in every directory", "[slow]") {
   const auto recovery = [](std::string_view sync) {
     return fmt::format(
         "--dir wal --model sequential --sector 4096 --crashes 2 --check 'if grep -q new link/log; "
-        "then echo new 1<> f; {}; echo end 1<> link/log; fi; grep -q old link/log || grep -q new f'",
+        "then echo new 1<> f; {}; echo end 1<> link/log; fi; grep -q old link/log || grep -q new "
+        "f'",
         sync);
   };
   const std::string script = "echo new 1<> link/log";
@@ -128,14 +133,16 @@ TEST_CASE("a recovery is crashed in every directory", "[slow]") {
 TEST_CASE("each added run has a private copy of every directory") {
   const TwoDisks disks;
   const std::string script =
-      "grep -q old ../wal/log || exit 9; echo new 1<> ../wal/log; sync ../wal/log || exit; echo new 1<> f";
+      "grep -q old ../wal/log || exit 9; echo new 1<> ../wal/log; sync ../wal/log || exit; echo "
+      "new 1<> f";
   disks.write("s.toml", fmt::format(R"([[scenario]]
     name = "two"
     dir = ["d", "wal"]
     setup = "mkdir d wal; echo old | tee d/f > wal/log"
     workload = "cd d; {}"
     check = {}
-    faults = "each")", script, TwoDisks::kRule));
+    faults = "each")",
+                                    script, TwoDisks::kRule));
   const auto lists_fault = [](const Report& report) {
     CHECK_THAT(report.results().dump(), Has("--fail fsync:../wal/log:EIO"));
   };

@@ -15,8 +15,10 @@ class Linked : public Cli {
   Report observe(int status, std::string_view options, std::string_view observer,
                  std::string_view script) const {
     must("echo old > wal/sub/g");
-    return run(status, fmt::format("--sector 4096 --jobs 1 {} --observe {}", options, shell_quote(observer)),
-               script);
+    return run(
+        status,
+        fmt::format("--sector 4096 --jobs 1 {} --observe {}", options, shell_quote(observer)),
+        script);
   }
 };
 
@@ -63,31 +65,35 @@ TEST_CASE("links lead into the state of a second crash too, and of a replay") {
 }
 
 TEST_CASE("a way that cannot be led into the state is an error") {
-  const auto [set_up, script, path, message] =
-      GENERATE(table<std::string, std::string, std::string, std::string>({
-          {"ln -s $T d/l", "true", "l/wal/sub/g", "live directory"},
-          {"ln -s vol hop; ln -s $T/hop d/l", "ln -sfn wal ../hop", "l/sub/g", "live directory"},
-          {"ln -s $T/vol d/l", "ln -s ../wal l/hop", "l/hop/sub/g", "live directory"},
-          {"mkdir d/s; ln -s ../wal d/s/l", "mv s/l l", "l/sub/g", "relative path"},
-          {"mkdir d/s; ln -s $T/d/s/../../vol d/l", "true", "l/g", "relative path"},
-          {"ln -s $T/wal vol/hop; ln -s $T/vol d/l", "true", "l/../wal/sub/g", "relative path"},
-          {"ln -s $T/wal vol/hop; ln -s $T/vol d/l; : > vol/g", "echo > l/g", "l/g", "changed during"},
-          {"ln wal/sub/g vol/g; ln -s $T/vol d/l", "true", "l/g", "changed during"},
-      }));
+  const auto [set_up, script, path,
+              message] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"ln -s $T d/l", "true", "l/wal/sub/g", "live directory"},
+      {"ln -s vol hop; ln -s $T/hop d/l", "ln -sfn wal ../hop", "l/sub/g", "live directory"},
+      {"ln -s $T/vol d/l", "ln -s ../wal l/hop", "l/hop/sub/g", "live directory"},
+      {"mkdir d/s; ln -s ../wal d/s/l", "mv s/l l", "l/sub/g", "relative path"},
+      {"mkdir d/s; ln -s $T/d/s/../../vol d/l", "true", "l/g", "relative path"},
+      {"ln -s $T/wal vol/hop; ln -s $T/vol d/l", "true", "l/../wal/sub/g", "relative path"},
+      {"ln -s $T/wal vol/hop; ln -s $T/vol d/l; : > vol/g", "echo > l/g", "l/g", "changed during"},
+      {"ln wal/sub/g vol/g; ln -s $T/vol d/l", "true", "l/g", "changed during"},
+  }));
   INFO(set_up);
   const Linked linked(set_up);
-  CHECK_THAT(linked.observe(kError, "--dir wal", fmt::format("cat f {}; true", path),
-                            fmt::format("{}; {}", script, kCareful)).err,
+  CHECK_THAT(linked
+                 .observe(kError, "--dir wal", fmt::format("cat f {}; true", path),
+                          fmt::format("{}; {}", script, kCareful))
+                 .err,
              Has(message));
 }
 
 TEST_CASE("a file that the workload changed outside may not be read by its own path either") {
   const Linked linked("ln d/f vol/second");
-  const std::string script = "echo new | tee ../wal/sub/g ../wal/made 1<> f; sync f; rm -f ../wal/gone";
+  const std::string script =
+      "echo new | tee ../wal/sub/g ../wal/made 1<> f; sync f; rm -f ../wal/gone";
   const auto observe = [&](int status, std::string_view options, std::string_view observer) {
     INFO(observer);
     linked.must("echo old > d/f; : > wal/gone; rm -f wal/made");
-    return linked.observe(status, options, fmt::format("cat f; cd {}; {}", linked.path(), observer), script);
+    return linked.observe(status, options, fmt::format("cat f; cd {}; {}", linked.path(), observer),
+                          script);
   };
   for (const char* observer : {"cat wal/sub/g", "cd wal; cat made", "test -s wal/made",
                                "test ! -e wal/gone", "cat vol/second"}) {
@@ -95,7 +101,8 @@ TEST_CASE("a file that the workload changed outside may not be read by its own p
   }
   observe(kProved, "--ignore " + linked.path("wal"), "cat wal/sub/g");
   // These are the checker's own by the time it reads them.
-  observe(kProved, "", "echo > wal/sub/g; rm -f wal/made; cp /etc/passwd wal/made; cat wal/made wal/sub/g");
+  observe(kProved, "",
+          "echo > wal/sub/g; rm -f wal/made; cp /etc/passwd wal/made; cat wal/made wal/sub/g");
   observe(kProved, "", "echo ran >> wal/made");
 }
 

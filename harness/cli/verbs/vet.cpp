@@ -12,7 +12,9 @@ namespace {
 vet::ScenarioSource source_of(const std::string& suite, const postgres::Request& request) {
   if (suite == "postgres") return std::bind_front(postgres::with_scenarios, request);
   if (request.is_for_postgres()) {
-    fail("--sql, --setup, --standby, --set and --user are only for `walcrash vet postgres`");
+    fail(
+        "--sql, --setup, --standby, --separate-wal, --set and --user are only for `walcrash vet "
+        "postgres`");
   }
   const auto scenarios =
       scenario::select(scenario::load_suite(suite, request.settings), request.scenarios);

@@ -8,6 +8,7 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
 depth=$1
+open_spare ..
 work=$(mktemp -d "$home/check-XXXXXX")
 echo "$work"
 exec >/dev/null 2>>"$work/log"

@@ -5,7 +5,11 @@
 #   pids           a file for each server that was traced, so that walcrash can free its shared memory
 #   scenario-N     one scenario's files, and $WALCRASH_PG_SCENARIO while it runs
 #
-# $WALCRASH_BUILD is the bin folder under test. The current directory is the one under test.
+# $WALCRASH_BUILD is the bin folder under test. A cluster lies in a folder that holds:
+#
+#   data           the first directory under test, where a checker starts
+#   spare          for tablespaces, if the scenario may use $spare_dir
+#   wal            if pg_wal is a link to it
 set -eu
 home=${0%/*}
 bin=${WALCRASH_BUILD:?}
@@ -30,6 +34,12 @@ reading="-c search_path=public -c DateStyle=ISO -c IntervalStyle=postgres -c Tim
   -c quote_all_identifiers=off -c standard_conforming_strings=on -c array_nulls=on
   -c statement_timeout=0 -c default_transaction_read_only=off -c max_parallel_workers_per_gather=0
   -c client_min_messages=warning -c synchronous_commit=on"
+
+# The WAL holds a tablespace's path, and recovery goes there. This one means the `spare` of whichever
+# cluster or crash state a server runs in. After `open_spare FOLDER`, those that start inherit it.
+# shellcheck disable=SC2034
+spare_dir=/proc/self/fd/9
+open_spare() { [ ! -d "$1/spare" ] || exec 9<"$1/spare"; }
 
 # session LINE...: runs the lines in a connection of their own, up to the first error.
 session() { printf '%s\n' "$@" | "$bin/psql" -XAtq -v ON_ERROR_STOP=1; }

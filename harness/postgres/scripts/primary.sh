@@ -4,7 +4,7 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/server.sh"
 
-(cd "$data" && sh "$home/setup.sh")
+(cd "$top" && sh "$home/setup.sh")
 # Each checker takes a WAL sender, and no checkpoint may remove the WAL that it compares with.
 start primary "$data" -c fsync=off -c max_connections=300 -c max_wal_senders=250 -c max_wal_size=1TB
 ln -sfn "$data/pg_wal" "$home/primary-wal"

@@ -3,6 +3,7 @@
 # options for the server.
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/server.sh"
+data=$top
 
 [ ! -e "$data/recovery.conf" ] || echo 'standby_mode = on' >"$data/recovery.conf"
 : >log

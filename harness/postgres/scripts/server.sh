@@ -9,7 +9,8 @@ trap 'exit 1' TERM
 
 # A socket's path may have 107 bytes, and the scratch folder's can be longer. So this script moves
 # into a new folder, and others reach that through $sockets.
-data=$PWD
+top=$PWD
+data=$top/data
 cd "$(mktemp -d "${work:-$home}/server-XXXXXX")" || exit
 sockets=/proc/$$/cwd
 
@@ -56,15 +57,17 @@ ask() (
 # as_user COMMAND...: runs a script of the user's, in their directory if we may enter it.
 as_user() (
   cd "$WALCRASH_PG_CWD" 2>/dev/null || :
-  PATH=$bin:$PATH PGDATA=$data PGHOST=$sockets/primary WALCRASH_PG_SOCKETS=$sockets exec "$@"
+  PATH=$bin:$PATH PGDATA=$data PGHOST=$sockets/primary WALCRASH_PG_SOCKETS=$sockets \
+    WALCRASH_PG_SPARE=$spare_dir exec "$@"
 )
 
 # A crash state would have the link, and not the files behind it.
 refuse_outer_tablespaces() {
   for link in "$data"/pg_tblspc/*; do
     [ -L "$link" ] || continue
-    echo "a tablespace outside the cluster cannot be crashed. Make it in place:" \
-      "SET allow_in_place_tablespaces = on; CREATE TABLESPACE name LOCATION '';" >&2
+    case $(readlink "$link") in */..*) ;; "$spare_dir" | "$spare_dir"/*) continue ;; esac
+    echo "a tablespace elsewhere cannot be crashed. Put it on the spare filesystem:" \
+      "CREATE TABLESPACE name LOCATION :'spare_dir';" >&2
     exit 3
   done
 }

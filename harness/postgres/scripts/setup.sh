@@ -2,16 +2,17 @@
 # Puts a scenario's starting cluster into the current directory. Not recorded. The set-up's SQL runs
 # once, so that all recordings start from the same rows.
 #
-#   setup.sh [keep-wal] [standby] [close-template]
+#   setup.sh [keep-wal] [standby] [close-template] [spare] [separate-wal]
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/server.sh"
 target=$data
-data=${WALCRASH_PG_SCENARIO:?}/start
+start=${WALCRASH_PG_SCENARIO:?}/start
+data=$start/data
 asked=" $* "
 
 # An error names the user's file, and not our copy of it.
 run_script() {
-  as_user "$bin/psql" -Xq -v ON_ERROR_STOP=1 -f "$1" >/dev/null 2>said && return
+  as_user "$bin/psql" -Xq -v ON_ERROR_STOP=1 -v spare_dir="$spare_dir" -f "$1" >/dev/null 2>said && return
   while IFS= read -r line; do
     case $line in "psql:$1:"*) line=$(cat "$1.name")${line#"psql:$1"} ;; esac
     printf '%s\n' "$line" >&2
@@ -20,7 +21,11 @@ run_script() {
 }
 
 make_start() {
+  mkdir "$start"
   cp -a "$home/cluster" "$data"
+  case $asked in *' spare '*) mkdir -m 700 "$start/spare" ;; esac
+  case $asked in *' separate-wal '*) mv "$data/pg_wal" "$start/wal" && ln -s ../wal "$data/pg_wal" ;; esac
+  open_spare "$start"
   cat "$WALCRASH_PG_SCENARIO/settings.conf" >>"$data/postgresql.conf"
   read -r version <"$data/PG_VERSION"
   set -- -c fsync=off -c synchronous_standby_names=
@@ -33,12 +38,16 @@ make_start() {
   esac
   for file in "$WALCRASH_PG_SCENARIO"/setup-*.sql; do run_script "$file"; done
   refuse_outer_tablespaces
+  if [ -L "$data/pg_wal" ] && [ "$(readlink "$data/pg_wal")" != ../wal ]; then
+    echo 'the set-up has moved pg_wal. Leave it, and give --separate-wal' >&2
+    exit 3
+  fi
   stop INT "$server"
   rm -f "$data"/pg_stat/*
 }
 
 [ -d "$data" ] || make_start
-cp -a "$data/." "$target"
+cp -a "$start/." "$top"
 
 case $asked in *' standby '*)
   rm -rf "$target"/pg_replslot/*

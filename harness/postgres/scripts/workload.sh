@@ -10,18 +10,22 @@ wants() { case $asked in *" $1 "*) ;; *) return 1 ;; esac; }
 set --
 ! wants consistency || set -- -c wal_consistency_checking=all
 if wants standby; then
-  cp -a "$WALCRASH_PG_SCENARIO/start" primary-data
-  start primary primary-data "$@" -c fsync=off -c archive_mode=off -c synchronous_standby_names=standby
+  cp -a "$WALCRASH_PG_SCENARIO/start" primary-copy
+  open_spare primary-copy
+  start primary primary-copy/data "$@" -c fsync=off -c archive_mode=off -c synchronous_standby_names=standby
   primary=$server
   set --
   [ ! -e "$data/standby.signal" ] || set -- -c primary_conninfo=application_name=standby
+  open_spare "$top"
   start standby "$data" "$@" -c hot_standby=on
+  open_spare primary-copy
   until [ "$(ask primary "SELECT sync_state FROM pg_stat_replication;")" = sync ]; do
     kill -0 "$server" 2>/dev/null || exit 1
     sleep 0.02
   done
   export WALCRASH_PG_STANDBY="$server"
 else
+  open_spare "$top"
   start primary "$data" "$@"
 fi
 # A run with a gate ends with a checkpoint and a look at the live server, in place of the shutdown.
