@@ -18,7 +18,7 @@ struct Commands {
   double timeout_seconds = 60;                    // a run that passes it twice has hung
   std::vector<std::string> environment;           // NAME=VALUE, on top of the caller's
   trace::Recording recording;  // a checker that reaches into its directories is an error
-  record::Server server;                          // runs beside each check
+  record::Server server;       // runs beside each check
 };
 
 // One check for each command and item. Throws Error if the commands make no sense together.

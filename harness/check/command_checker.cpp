@@ -142,7 +142,7 @@ trace::Trace CommandChecker::record(std::size_t check, sim::View& state, Deadlin
   try {
     recovery =
         record::record({.directories = workspace_.layout().directories(),
-.names = names,
+                        .names = names,
                         .command = {kShell, "-c", R"(exec "$0" -c -- "$1" </dev/null >/dev/null)",
                                     kShell, chosen.command},
                         .working_directory = workspace_.state_path(),

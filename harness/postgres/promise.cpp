@@ -39,7 +39,7 @@ bool ends_transaction(std::string_view tag) {
 std::string mark_of(const Promise& promise) {
   return fmt::format("{}{}{}{}", promise.flushed ? "" : kNotFlushed,
                      promise.several_commits ? kSeveralCommits : "",
- promise.beside_others ? kBesideOthers : "", promise.text);
+                     promise.beside_others ? kBesideOthers : "", promise.text);
 }
 
 std::optional<Promise> promise_in(std::string_view mark) {

@@ -23,7 +23,8 @@ struct Request {
 
   // Whether it has anything that a suite cannot use.
   bool is_for_postgres() const {
-    return !user.empty() || !configuration.empty() || !sql.empty() || setup || standby || separate_wal;
+    return !user.empty() || !configuration.empty() || !sql.empty() || setup || standby ||
+           separate_wal;
   }
 };
 

@@ -50,7 +50,8 @@ std::string write_files(const Script& script, const Sql& setup, Cluster& cluster
   write_file(folder + "/scripts", std::to_string(script.parts.size()));
   std::string implied;
   if (script.parts.size() > 1) {
-    implied += configuration_line(fmt::format("max_connections={}", kConnections + script.parts.size()));
+    implied +=
+        configuration_line(fmt::format("max_connections={}", kConnections + script.parts.size()));
   }
   if (sets(script, "wal_level=minimal")) implied += configuration_line("max_wal_senders=0");
   // A promotion has more to do when the WAL is archived.

@@ -55,8 +55,8 @@ struct Script {
 // file's own folder, wherever the text is put.
 Sql read_sql(const std::string& path);
 
-// Throws an Error with the file and the line. Of several headers, the lists add up, and otherwise the
-// last counts.
+// Throws an Error with the file and the line. Of several headers, the lists add up, and otherwise
+// the last counts.
 Script parse_script(const std::vector<Sql>& files);
 
 // The files of scenarios/, in the order in which they run.

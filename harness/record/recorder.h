@@ -19,7 +19,8 @@
 
 namespace walcrash::record {
 
-// A tracee that is held for a time, or until the gate opens. A call at its entry is looked at afresh when it is due.
+// A tracee that is held for a time, or until the gate opens. A call at its entry is looked at
+// afresh when it is due.
 struct Delayed {
   tracer::Stop stop;
   Deadline due;

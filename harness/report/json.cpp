@@ -154,8 +154,10 @@ void add_rungs(Json& result) {
       member_of(result, "violations"),
       [](const Json& finding) { return member_of(finding, "accepted").is_null(); });
   const bool finished = !stopped && std::count(kinds.begin(), kinds.end(), "gap") == 0;
-  result["scope"].update(
-      {{"cover", "all"}, {"covered", finished ? "all" : "none"}, {"limit_kinds", kinds}, {"windows", Json::array()}});
+  result["scope"].update({{"cover", "all"},
+                          {"covered", finished ? "all" : "none"},
+                          {"limit_kinds", kinds},
+                          {"windows", Json::array()}});
 }
 
 // A scenario's results are those that are named after it.

@@ -74,7 +74,7 @@ Replayed replay(const sim::TracePtr& trace, const model::Model& model,
   Replayed replayed{.marks_file = place.string() + ".marks",
                     .marks = state->marks().size(),
                     .exited = state->exited(),
-.server = trace->recording.server};
+                    .server = trace->recording.server};
   if (!replayed.server.empty()) replayed.port = record::FreePort().number();
   require_marks_or_nothing(replayed.marks_file, *trace);
   const check::Layout layout = write_into(place, *state);

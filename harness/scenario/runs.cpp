@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include <boost/filesystem/operations.hpp>
-
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
@@ -82,9 +81,8 @@ Run open_window(const Window& window, const Settings& settings, double plain_sec
     run.is_window = true;
     if (!run.trace || first_hold(*run.trace)) return run;
   }
-  const std::string sentence =
-      fmt::format("This window was not opened: its call was not made again in {} runs.",
-                  window.aims.size());
+  const std::string sentence = fmt::format(
+      "This window was not opened: its call was not made again in {} runs.", window.aims.size());
   if (settings.windows.is_steady && !window.is_further) {
     return {.name = window.name, .missed = sentence};
   }
@@ -96,12 +94,11 @@ std::string summary_of(const Windows& windows) {
   if (windows.list.empty()) {
     return "--races added no run: no call was made that another thread or process could overtake.";
   }
-  return fmt::format("--races has {} to open, in a run each{}.",
-                     counted(windows.list.size(), "window"),
-                     windows.passed_over == 0
-                         ? ""
-                         : fmt::format("; it leaves out {} at the same sites",
-                                       counted(windows.passed_over, "more call")));
+  return fmt::format(
+      "--races has {} to open, in a run each{}.", counted(windows.list.size(), "window"),
+      windows.passed_over == 0 ? ""
+                               : fmt::format("; it leaves out {} at the same sites",
+                                             counted(windows.passed_over, "more call")));
 }
 
 Run unopened(std::span<const Window> windows, Next why) {

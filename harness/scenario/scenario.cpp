@@ -165,8 +165,9 @@ void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use) {
   set_up_until_hit(scenario, [&](const Settings& settings, bool last) {
     const Run run = record_once(settings);
-    const auto miss = scenario.missed ? scenario.missed(*findings::TraceDescription(*run.trace).calls())
-                                      : std::nullopt;
+    const auto miss = scenario.missed
+                          ? scenario.missed(*findings::TraceDescription(*run.trace).calls())
+                          : std::nullopt;
     if (miss && !miss->to_hold.empty() && !last) throw WindowMissed(*miss, run);
     if (miss) refuse(*miss);
     use(settings, run.trace);

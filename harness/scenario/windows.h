@@ -37,8 +37,8 @@ struct Windows {
   std::size_t passed_over = 0;  // further calls that are not held
 };
 
-// Of the calls that changed or synced the directory while another thread or process existed: one for
-// each site and pattern of names, and then a few more. `first` must have its attempts.
+// Of the calls that changed or synced the directory while another thread or process existed: one
+// for each site and pattern of names, and then a few more. `first` must have its attempts.
 Windows windows_of(const record::Recorded& first, const WindowPolicy& policy);
 
 // The number of events before a call was first held, if one was.

@@ -129,7 +129,8 @@ bool is_change(const Action& action) {
 bool is_disturbance(const Trace& trace, const Event& event) {
   const auto* fault = std::get_if<Injected>(&event.action);
   // No format has a field for it: a delay's text, and no other, ends with its length.
-  return fault != nullptr && fault->kind == Injected::Kind::kFault && !trace.names[fault->text].ends_with(" ms");
+  return fault != nullptr && fault->kind == Injected::Kind::kFault &&
+         !trace.names[fault->text].ends_with(" ms");
 }
 
 }  // namespace walcrash::trace

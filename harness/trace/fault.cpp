@@ -157,7 +157,8 @@ std::string option_text(const Fault& fault) {
 }
 
 bool matches(const Fault& fault, const Attempt& attempt) {
-  return (attempt.can_fail || !disturbs(fault)) && fault.family == attempt.family && (fault.site == 0 || fault.site == attempt.site) &&
+  return (attempt.can_fail || !disturbs(fault)) && fault.family == attempt.family &&
+         (fault.site == 0 || fault.site == attempt.site) &&
          std::ranges::any_of(attempt.paths, [&](const std::string& path) {
            return glob_matches(fault.glob, path);
          });

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "walcrash/base/id.h"
 #include "walcrash/trace/event.h"
 
 namespace walcrash::trace {

@@ -11,7 +11,7 @@
 namespace walcrash::tracer {
 namespace {
 
-using Program = std::vector<sock_filter>;
+using Instructions = std::vector<sock_filter>;
 
 constexpr sock_filter kAllow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 constexpr sock_filter kStop = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE);
@@ -34,7 +34,7 @@ Trap guard(const Call& call) {
 }
 
 // The instructions that decide about one number.
-Program decision(const Call* call, const std::function<Trap(const Call&)>& choose) {
+Instructions decision(const Call* call, const std::function<Trap(const Call&)>& choose) {
   if (call == nullptr || call->op == Op::kUnavailable) return {kStop};
   if (call->op == Op::kHarmless) return {kAllow};
   const Trap trap = call->op == Op::kGuarded ? guard(*call) : choose(*call);
@@ -50,16 +50,16 @@ Program decision(const Call* call, const std::function<Trap(const Call&)>& choos
 // Numbers from `first` up to the next run's.
 struct Run {
   std::uint32_t first = 0;
-  Program decision;
+  Instructions decision;
 };
 
 // A binary search: the kernel runs the program for every number when it installs it.
-Program search(std::span<const Run> runs) {
+Instructions search(std::span<const Run> runs) {
   if (runs.size() == 1) return runs.front().decision;
   const std::size_t half = runs.size() / 2;
-  const Program low = search(runs.first(half));
-  const Program high = search(runs.subspan(half));
-  Program out;
+  const Instructions low = search(runs.first(half));
+  const Instructions high = search(runs.subspan(half));
+  Instructions out;
   if (low.size() <= UINT8_MAX) {
     out = {jump(BPF_JGE, runs[half].first, low.size(), 0)};
   } else {
@@ -78,12 +78,12 @@ Filter::Filter(const std::function<Trap(const Call&)>& choose)
                load(offsetof(seccomp_data, nr))} {
   std::vector<Run> runs;
   for (std::uint32_t number = 0; number <= kNumbers; ++number) {
-    Program next = decision(find_call(number), choose);
+    Instructions next = decision(find_call(number), choose);
     const bool same = !runs.empty() && next.size() == 1 && runs.back().decision.size() == 1 &&
                       runs.back().decision.front().k == next.front().k;
     if (!same) runs.push_back({number, std::move(next)});
   }
-  const Program body = search(runs);
+  const Instructions body = search(runs);
   program_.insert(program_.end(), body.begin(), body.end());
 }
 

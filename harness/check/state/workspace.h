@@ -48,7 +48,7 @@ class Workspace {
   }
   // Whether a lookup would find what lies beside the real folder, not beside its stand-in.
   bool strays_from_stand_in(const struct stat& directory, std::string_view name) const {
-    return tracer::FileId::of(directory) == site_->stand_ins_id && !parse_count(name);
+    return tracer::FileId::of(directory) == site_->stand_ins_id && !parse_number(name);
   }
   bool lies_directly_in(const struct stat& folder) const {
     return tracer::FileId::of(folder) == site_->parent_id;

@@ -60,7 +60,7 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
   print({.text = fmt::format("{}: {}", place, quoted_statement(statement.text)),
          .flushed = !unflushed_,
          .several_commits = std::exchange(several_commits_, false),
- .beside_others = running_ > 0});
+         .beside_others = running_ > 0});
 }
 
 void Promises::announce_start() {

@@ -87,7 +87,8 @@ void Psql::take_message(std::string line) {
     if (at == 0 || line.ends_with(kQuestion)) line.erase(0, at + kProgram.size());
   }
   if (line.starts_with(script_)) line.replace(0, script_.size(), name_);
-  if (!line.ends_with(kQuestion)) return write_all(STDERR_FILENO, line + "\n", "the standard error");
+  if (!line.ends_with(kQuestion))
+    return write_all(STDERR_FILENO, line + "\n", "the standard error");
   const std::scoped_lock lock(mutex_);
   places_.push_back(printable(line.substr(0, line.rfind(": NOTICE"))));
   answered_.notify_one();

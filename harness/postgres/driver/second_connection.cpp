@@ -46,7 +46,8 @@ void SecondConnection::start_checkpoint() {
         ask(options_->sockets + (options_->standby ? "/standby" : "/primary"), "CHECKPOINT")
             .has_value();
     const std::scoped_lock lock(mutex_);
-    if (done && !awaits_window_) print_mark(note_of("the second connection's CHECKPOINT has ended"));
+    if (done && !awaits_window_)
+      print_mark(note_of("the second connection's CHECKPOINT has ended"));
     failed_ |= !done;
     --running_;
     changed_.notify_all();

@@ -201,7 +201,8 @@ class Oracle {
     const auto since = [&](std::size_t events) {
       return loose ? std::optional(events) : std::nullopt;
     };
-    return unexplained(contents_differences, since(promises == 0 ? 0 : timeline.steps[promises - 1].floor)) +
+    return unexplained(contents_differences,
+                       since(promises == 0 ? 0 : timeline.steps[promises - 1].floor)) +
            unexplained(local_differences, since(flushed)) +
            unexplained(sequence_differences, sync == timeline.wal_syncs.begin() ? 0 : *(sync - 1));
   }
@@ -278,7 +279,8 @@ class Oracle {
       found = found + stray_sequences(actual, live, Leeway::kAhead, kLiveServer);
     }
     if (clean) {
-      return found + differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kLiveServer);
+      return found +
+             differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kLiveServer);
     }
     for (const auto& [object, line] : actual) {
       if (line.kind == Kind::kUnlogged && line.value != "0 rows") {

@@ -45,8 +45,8 @@ class HeldCall {
   // Ends the recording: the call, as in "moves a out of the directory", is not modelled.
   [[noreturn]] void refuse(std::string_view what, std::string_view advice) const;
 
-  // Before `admit`, for a sync or a synchronous write. The gate holds such a call once it has begun,
-  // as a slow disk would: others can see what it wrote, and what they write is not covered.
+  // Before `admit`, for a sync or a synchronous write. The gate holds such a call once it has
+  // begun, as a slow disk would: others can see what it wrote, and what they write is not covered.
   void hold_at_return() { holds_at_return_ = true; }
   // Before `admit`.
   void cannot_fail() { can_fail_ = false; }

@@ -78,7 +78,8 @@ void on_sync(HeldCall& call) {
   call.hold_at_return();
   if (call.args().op() == tracer::Op::kSyncfs && !call.args().has(tracer::Arg::kFd))
     call.cannot_fail();
-  if (!only_starts_write_back(call.args()) && !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
+  if (!only_starts_write_back(call.args()) &&
+      !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
     if (call.permit().error != 0) log_end(call.writer(), running, call.permit().error);
     return;
   }
