@@ -150,12 +150,12 @@ line_coverage() {
   for target in "${targets[@]}"; do programs+=(-object "$build/bin/fuzz_$target"); done
   llvm-profdata-19 merge -o "$work/all.profdata" "${profiles[@]}" 2> /dev/null || return 0
   { llvm-cov-19 export -format=lcov -summary-only -instr-profile "$work/all.profdata" "${programs[@]}" 2> /dev/null || true; } |
-    awk -F: '/^SF:/ { n = split($2, part, "/"); module = part[n - 1] }
+    awk -F: '/^SF:/ { module = $2; sub(".*/(harness|walcrash)/", "", module); sub("/.*", "", module) }
              /^LF:/ { lines[module] += $2 }
              /^LH:/ { hit[module] += $2 }
              END {
                split("sim search findings explore wal", modules, " ")
-               for (i = 1; i <= 3; i++) if (hit[m = modules[i]])
+               for (i = 1; i <= 5; i++) if (hit[m = modules[i]])
                  printf "Lines of %s: %d of %d (%.1f%%)\n", m, hit[m], lines[m], 100 * hit[m] / lines[m]
              }'
 }

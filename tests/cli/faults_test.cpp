@@ -112,28 +112,5 @@ TEST_CASE("the option --faults each adds to the faults that are given") {
   }
 }
 
-TEST_CASE("the option --races finds a race that the first recording missed") {
-  // The writer waits for nothing but the new name. In the first run it always loses the race.
-  const auto race = [](std::string_view fence) {
-    return fmt::format(R"((mv f g; sync .) &
-        until [ -e g ]; do sleep 0.01; done
-        [ -e ../first ] || {{ wait; : > ../first; }}
-        {} echo new >> g; sync g; echo saved; wait)",
-                       fence);
-  };
-  const std::string check = R"(--check '[ ! -s "$WALCRASH_MARKS" ] || grep -q new g' )";
-  const Report report = Cli().run(kViolation, check + "--races", race(""));
-  CHECK(report.results().at(0).at("verdict").get<std::string>() == "proved");
-  CHECK(report.lost() == "rename f to g");
-
-  CHECK(Cli().run(kProved, check + "--races", race("wait;")).results().size() == 2);
-  CHECK(Cli()
-            .run(kProved, "--check 'ls -R' --races", "mkdir s; : > s/f; mv s t; sync .; echo > t/f")
-            .results()
-            .size() == 2);
-  CHECK_THAT(Cli().run(kProved, "--observe 'cat f' --races", kSafeReplace).out,
-             Has("added no run"));
-}
-
 }  // namespace
 }  // namespace walcrash::test

@@ -134,10 +134,10 @@ TEST_CASE("the server's setup is not recorded, and added runs start from what it
             fmt::format(R"([[scenario]]
       name = "a"
       setup = "echo 1 > f"
-      server = '''{}'''
+      server = '''{0}'''
       ready = 'test -p "$WALCRASH_SOCKET_DIR/in"'
-      server_setup = '''{}'''
-      workload = '''reply=$({}); test $reply = saved'''
+      server_setup = '''{1}'''
+      workload = '''reply=$({2}); test $reply = saved'''
       check = 'grep -x "1[23]" f'
       fail = "fsync:t:EIO"
       expect = "violation"

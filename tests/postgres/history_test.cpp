@@ -51,6 +51,7 @@ TEST_CASE("each bug is found in its broken release, and not in its fixed one", "
       {"prepared-twice", "15.3", "15.4", "twophase"},
       {"prepared-promotion", "14.5", "14.12", "has already been removed"},
       {"fsync-retried", "10.6", "11.3", "failed-sync", "--fail 'fsync:base/*/16384:EIO'"},
+      {"truncation-checkpoint", "15.10", "15.11", "ftruncate", "--races --cover plug"},
   })));
 }
 

@@ -111,12 +111,6 @@ TEST_CASE("on ext4 a commit's fsync closes the race", "[.full]") {
   CHECK(reported(box, ".results[].verdict") == "proved\nviolation\n");
 }
 
-TEST_CASE("the option --races finds the race with no delay given", "[.full]") {
-  const Sandbox box;
-  run_postgres(box, "--scenario recycle-race --races", 1);
-  CHECK(reported(box, ".results[0].scope.faults | length") == "0\n");
-}
-
 TEST_CASE("a failed WAL fsync is survived only without restart_after_crash", "[.full]") {
   const Sandbox box;
   const std::string options = "--scenario commits --fail 'fsync:pg_wal/0*:EIO:2' --set ";

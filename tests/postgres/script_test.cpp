@@ -29,20 +29,20 @@ TEST_CASE("no setting opens the server, or leads it to another cluster") {
 }
 
 TEST_CASE("a header is read, and both parts of a script keep their lines") {
-  const Script script = parse_script({"d/a.sql",
-                                      "-- About.\n"
-                                      "-- walcrash: cover = \"plug\"\n"
-                                      "-- walcrash: set = [\n"
-                                      "-- walcrash:   \"fsync=off\"]\n"
-                                      "SELECT 1;\n"
-                                      "-- walcrash: record \n"
-                                      "SELECT 2;\n"});
+  const Script script = parse_script({Sql{"d/a.sql",
+                                          "-- About.\n"
+                                          "-- walcrash: cover = \"plug\"\n"
+                                          "-- walcrash: set = [\n"
+                                          "-- walcrash:   \"fsync=off\"]\n"
+                                          "SELECT 1;\n"
+                                          "-- walcrash: record \n"
+                                          "SELECT 2;\n"}});
   CHECK(script.name == "a");
   CHECK(script.cover == result::Rung::kPlug);
   CHECK(script.model == "mainstream");
   CHECK(script.configuration == "fsync = 'off'\n");
-  CHECK_THAT(script.setup.text, Has("SELECT 1;") && !Has("SELECT 2;"));
-  CHECK(script.recorded.text == "\n\n\n\n\n\nSELECT 2;\n");
+  CHECK_THAT(script.parts.at(0).setup.text, Has("SELECT 1;") && !Has("SELECT 2;"));
+  CHECK(script.parts.at(0).recorded.text == "\n\n\n\n\n\nSELECT 2;\n");
 }
 
 TEST_CASE("a mistake in a header is an error with its line") {
@@ -52,7 +52,7 @@ TEST_CASE("a mistake in a header is an error with its line") {
       {"SELECT 1;\n-- walcrash: standby = true", "a.sql:2"},
       {"-- walcrash: record\n\n-- walcrash: record", "a.sql:3"},
   }));
-  CHECK_THROWS_WITH(parse_script({"a.sql", text}), Has(message));
+  CHECK_THROWS_WITH(parse_script({Sql{"a.sql", text}}), Has(message));
 }
 
 TEST_CASE("a file in UTF-16 is refused") {

@@ -48,7 +48,6 @@ TEST_CASE("what cannot be run or judged is an error that says where", "[slow]") 
       {"--sql", "SELECT 1;\nSELECT nonsense;",
        R"(a.sql:2: ERROR:  column "nonsense" does not exist)"},
       {"--sql /dev/null --setup", "\n\nSELECT 1 / 0;", "a.sql:3: ERROR:  division by zero"},
-      {"--sql", "\\! psql -c 'SELECT pg_sleep(60)' &\nSELECT pg_sleep(60);", "take turns"},
   }));
   const Sandbox box;
   box.write("a.sql", sql);

@@ -1,4 +1,4 @@
-// What only built-in scenarios have: evidence, delays that are tried in turn, and known findings.
+// What only built-in scenarios have: evidence, windows that are held open, and known findings.
 #include "walcrash/scenario/scenario.h"
 
 #include <algorithm>
@@ -35,7 +35,7 @@ TEST_CASE("a window that was missed is held open, in a fresh directory") {
   };
   const Outcome outcome = run(scenario);
   REQUIRE(outcome.error.value_or("").empty());
-  CHECK(outcome.results.at(0).scope.faults == std::vector<std::string>{"--delay fsync:f:1500"});
+  CHECK(outcome.results.at(0).scope.windows.at(0).held.text == "fsync f");
 }
 
 TEST_CASE("a known finding does not excuse the same cause at another crash point") {
