@@ -37,7 +37,7 @@ os.write(1, b"saved\n")
   return "exec /usr/bin/python3 -I -S ../server.py";
 }
 
-constexpr std::string_view kSaved =
+constexpr std::string_view kRacesOnF =
     R"(--races --check '[ ! -s "$WALCRASH_MARKS" ] || grep -q new f')";
 
 TEST_CASE("a process overtakes a sync of any kind, unless it waits for it") {
@@ -52,7 +52,7 @@ TEST_CASE("a process overtakes a sync of any kind, unless it waits for it") {
 TEST_CASE("a thread that answers before another has synced is found", "[slow]") {
   const std::string wait = GENERATE("time.sleep(0.05)", "done.wait(0.5)");
   const Cli cli;
-  const Report report = cli.run(kViolation, kSaved, threaded_server(cli, wait));
+  const Report report = cli.run(kViolation, kRacesOnF, threaded_server(cli, wait));
   CHECK(report.results().at(0).at("verdict") == "proved");
   const report::Json& schedule = report.finding().at("schedule");
   CHECK(schedule.at("held").at("text") == "fsync f");
@@ -66,7 +66,7 @@ TEST_CASE("a gate that everything waits or spins behind opens by itself", "[slow
       {"while not done.is_set(): time.sleep(0.001)", "poll, spin or work on"},
   }));
   const Cli cli;
-  const Report report = cli.run(kProved, kSaved, threaded_server(cli, wait));
+  const Report report = cli.run(kProved, kRacesOnF, threaded_server(cli, wait));
   const report::Json& window = report.results().at(1).at("scope").at("windows").at(0);
   CHECK(window.at("held").at("text") == "fsync f");
   CHECK(window.at("calls_inside") == 0);
