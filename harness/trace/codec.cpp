@@ -302,9 +302,9 @@ std::uint64_t format_of(const Trace& trace) {
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
   const Recording& recording = trace.recording;
-  const bool newer = !recording.others.empty() || !recording.stand_ins.empty() ||
-                     !recording.written_outside.empty() || !recording.server.empty() ||
-                     std::ranges::any_of(trace.inodes, new_inode) ||
+  const bool newer = trace.roots.holders.size() > 1 || !recording.others.empty() ||
+                     !recording.stand_ins.empty() || !recording.written_outside.empty() ||
+                     !recording.server.empty() || std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);
   return newer ? 2 : 1;

@@ -56,7 +56,8 @@ TEST_CASE("an audit names what is in flight, and the syncs that it names are eno
 TEST_CASE("an audit groups calls by their site, and marks by their sites") {
   const report::Json audit =
       audit_of(kInFlight, "",
-               "for i in 1 2 3; do echo a >> f; echo b >> f; echo $i; sync f; done; echo end");
+               "for i in 1 2 3; do for w in a b; do echo $w >> f; done; echo $i; sync f; done; "
+               "echo end");
   CHECK(audit.at("promises") == 5);
   CHECK(audit.at("open_promises") == 3);
   REQUIRE(audit.at("open").size() == 1);

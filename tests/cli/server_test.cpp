@@ -74,14 +74,14 @@ TEST_CASE("a server that never gets ready in a crash state is a violation", "[sl
 TEST_CASE("a server that does not work when nothing has crashed is an error") {
   const auto [options, message] = GENERATE(table<std::string, std::string>({
       {server_option("echo bad option; exit 1"), "status 1 before it was ready"},
-      {server_option("echo bad option; exit 1"), "log:\nbad option"},
+      {server_option("echo bad option; exit 1"), "log:\n  bad option"},
       {server_option("no-such-server"), "no-such-server: not found"},
       {"--server 'sleep 600' --ready no-such-test", "--ready exited with status 127"},
       {"--server 'sleep 600' --ready false --server-timeout 0.1", "not ready within 0.1 s"},
       {server_option(serving("test -z \"$WALCRASH_MARKS\" || exit 3")),
        "rejects the starting directory"},
       {kLoading + "--server-setup 'echo no table; exit 4'",
-       "setup exited with status 4:\nno table"},
+       "setup exited with status 4:\n  no table"},
       {"--server true", "--server needs --ready"},
       {"--ready true", "--ready needs --server"},
       {"--server-setup true", "--server-setup needs --server"},
@@ -161,7 +161,8 @@ TEST_CASE("the server's setup is not recorded, and added runs start from what it
 
 TEST_CASE("a second crash hits the server's recovery") {
   const std::string options =
-      server_option(serving("value=$(cat f); echo $value > f; sync f")) + kObserveValue;
+      server_option(serving(R"(value=$(cat f); [ -z "$WALCRASH_MARKS" ] || echo $value > f)")) +
+      kObserveValue;
   Cli().run(kProved, options, kSafeRequest);
   const Report report = Cli().run(kViolation, options + "--crashes 2", kSafeRequest);
   CHECK_THAT(report.finding().at("cause").get<std::string>(), Has("in the recovery"));

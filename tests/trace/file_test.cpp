@@ -211,6 +211,8 @@ TEST_CASE_METHOD(TraceFile, "a starting directory that cannot exist is refused")
 TEST_CASE_METHOD(TraceFile, "a trace keeps its directories, whose paths cannot mislead a replay") {
   const auto with_second = [](const std::string& path) {
     Trace trace;
+    trace.processes = sample().processes;
+    trace.sites = sample().sites;
     const InodeId root = trace.inodes.add({.type = FileType::kDirectory});
     trace.roots.put(root, root);
     trace.roots.put(trace.inodes.add({}), root);
