@@ -26,6 +26,7 @@ struct KnownFault {
   std::string unless;               // that process makes such a call in between
   std::string ends;                 // no process has made such a call since
   std::string lost;                 // every call that is lost
+  std::string beside;               // but for these, if one of those is
   std::vector<std::string> output;  // each is one of its lines
   bool needs_promise = false;       // made inside the window
 };
@@ -34,7 +35,7 @@ KnownFault parse(const EmbeddedFile& file) {
   const std::string name(file.name.substr(0, file.name.rfind('.')));
   const TomlValue top = TomlValue::parse(file.text, std::string(file.name));
   top.allow_keys(
-      {"cause", "why", "opens", "closes", "unless", "ends", "lost", "output", "needs_promise"});
+      {"cause", "why", "opens", "closes", "unless", "ends", "lost", "beside", "output", "needs_promise"});
   const auto optional = [&](std::string_view key) {
     return top.find(key) ? top.at(key).text() : std::string();
   };
@@ -46,6 +47,7 @@ KnownFault parse(const EmbeddedFile& file) {
           .unless = optional("unless"),
           .ends = optional("ends"),
           .lost = top.at("lost").text(),
+          .beside = optional("beside"),
           .output = top.at("output").texts(),
           .needs_promise = top.find("needs_promise") && top.at("needs_promise").boolean()};
 }
@@ -80,6 +82,10 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   const auto is_its_loss = [&](const result::Loss& loss) {
     return loss.call.number >= opening.number && matches(fault.lost, loss.call.text, opening.path);
   };
+  const bool has_its_loss = std::ranges::any_of(finding.lost, is_its_loss);
+  const auto is_allowed = [&](const result::Loss& loss) {
+    return is_its_loss(loss) || (has_its_loss && matches(fault.beside, loss.call.text));
+  };
   const auto was_printed = [&](const std::string& pattern) {
     return std::ranges::any_of(lines_of(finding.output), [&](std::string_view line) {
       return matches(pattern, std::string(line), opening.path);
@@ -88,7 +94,7 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   const bool promised = !finding.lost.empty() && finding.last_promise &&
                         finding.last_promise->number > opening.number;
   return is_open && !has_ended && (promised || !fault.needs_promise) &&
-         std::ranges::all_of(finding.lost, is_its_loss) &&
+         std::ranges::all_of(finding.lost, is_allowed) &&
          std::ranges::all_of(fault.output, was_printed);
 }
 
