@@ -38,6 +38,7 @@ walcrash_module(vet USES scenario PRIVATE Boost::filesystem)
 walcrash_module(postgres USES scenario PRIVATE Boost::filesystem)
 walcrash_embed(postgres postgres_scripts harness/postgres/scripts/* harness/postgres/oracle/*.sql)
 walcrash_embed(postgres scenario_files harness/postgres/scenarios/*.sql)
+walcrash_embed(postgres fuzz_step_files harness/postgres/fuzz/steps.txt)
 walcrash_embed(postgres known_fault_files harness/postgres/known/*.toml)
 
 walcrash_module(litmus USES sim PRIVATE Boost::filesystem)

@@ -42,26 +42,47 @@ jobs:
   postgres:
     needs: package
     runs-on: ubuntu-latest
+    timeout-minutes: 330
     container:
       image: debian:12
       options: --init --cap-add SYS_PTRACE
     strategy:
       fail-fast: false
       matrix:
+        work: [scenarios, regress, fuzz]
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/download-artifact@v4
         with:
           name: package
       - run: apt-get update && apt-get install -y --no-install-recommends ./walcrash_*.deb postgresql
+      - if: matrix.work == 'regress'
+        run: |
+          sed -i 's/^Types: deb$/& deb-src/' /etc/apt/sources.list.d/debian.sources
+          apt-get update && apt-get install -y --no-install-recommends bison build-essential flex
+          cd /tmp && apt-get source postgresql-15 && mv postgresql-15-*/ source && cd source
+          ./configure --without-readline --without-zlib && make -C src/test/regress
+      - if: matrix.work == 'fuzz'
+        uses: actions/cache@v4
+        with:
+          path: corpus
+          key: sql-${{ matrix.shard }}-${{ github.run_id }}
+          restore-keys: sql-${{ matrix.shard }}-
       # A shard never exits with 0. The merge gives the verdict, and fails if a report is missing.
-      - run: >
-          walcrash postgres --shard ${{ matrix.shard }}/${{ strategy.job-total }}
-          --json shard-${{ matrix.shard }}.json || true
+      - env:
+          WORK: ${{ matrix.work }}
+        run: |
+          case $WORK in
+            regress) set -- --regress /tmp/source/src/test/regress --seed "$GITHUB_RUN_NUMBER" ;;
+            fuzz) set -- --fuzz --corpus corpus --time-limit 14400 --keep-going ;;
+          esac
+          walcrash postgres "$@" --shard ${{ matrix.shard }}/4 --json "$WORK-${{ matrix.shard }}.json" || true
       - uses: actions/upload-artifact@v4
         with:
-          name: shard-${{ matrix.shard }}
-          path: shard-*.json
+          name: ${{ matrix.work }}-${{ matrix.shard }}
+          path: |
+            ${{ matrix.work }}-*.json
+            corpus/*/
 
   full:
     runs-on: ubuntu-latest
@@ -80,14 +101,18 @@ jobs:
     needs: postgres
     runs-on: ubuntu-latest
     container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        work: [scenarios, regress, fuzz]
     steps:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
       - run: apt-get update && apt-get install -y --no-install-recommends ./walcrash_*.deb
-      - run: walcrash merge shard-*.json --json postgres.json --html postgres.html
+      - run: walcrash merge ${{ matrix.work }}-*.json --json postgres.json --html postgres.html
       - uses: actions/upload-artifact@v4
         if: always()
         with:
-          name: report
+          name: report-${{ matrix.work }}
           path: postgres.*

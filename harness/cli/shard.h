@@ -32,9 +32,12 @@ class ScenarioShard {
     return {.assignment = std::move(assignment)};
   }
 
- private:
+  unsigned count() const { return shard_ ? shard_->count : 1; }
+  unsigned index() const { return shard_ ? shard_->index : 1; }
+  // A digest of `input` and of the options that decide what the work is.
   std::uint64_t work(std::string_view input) const;
 
+ private:
   std::string verb_;
   std::vector<CLI::Option*> options_;
   std::optional<result::Shard> shard_;

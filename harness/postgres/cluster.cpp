@@ -123,9 +123,17 @@ std::string Cluster::command(std::string_view script) {
 }
 
 std::string Cluster::new_folder() {
-  std::string folder = home_ / fmt::format("scenario-{}", ++folders_);
-  make_folder(folder);
-  return folder;
+  ++folders_;
+  make_folder(last_folder());
+  return last_folder();
+}
+
+std::string Cluster::last_folder() const {
+  return home_ / fmt::format("scenario-{}", folders_);
+}
+
+unsigned Cluster::version() const {
+  return parse_number<unsigned>(trim(read_file(home_ / "cluster/PG_VERSION"))).value_or(0);
 }
 
 Cluster::Home::~Home() {

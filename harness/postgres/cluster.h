@@ -35,6 +35,9 @@ class Cluster {
   const std::string& home() const { return home_.path(); }
   // An empty one, for a scenario's files.
   std::string new_folder();
+  std::string last_folder() const;
+  // The major one.
+  unsigned version() const;
 
  private:
   // A server that is killed leaves a System V segment behind. This frees those of our servers.

@@ -19,6 +19,8 @@ namespace walcrash::postgres {
 constexpr std::string_view kServerIsUp = "[server] the server is up";
 constexpr std::string_view kPromoted = "[server] the standby is promoted";
 constexpr std::string_view kShutDown = "[server] the server has shut down";
+// How the note starts that ends a regression test. Their number follows.
+constexpr std::string_view kFailedStatements = "failed statements: ";
 
 struct Promise {
   std::string text;

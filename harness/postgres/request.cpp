@@ -6,32 +6,20 @@
 #include "walcrash/base/text.h"
 #include "walcrash/model/model.h"
 #include "walcrash/postgres/build.h"
+#include "walcrash/postgres/regress/regress.h"
 #include "walcrash/postgres/scenarios.h"
-#include "walcrash/scenario/unprivileged.h"
 
 namespace walcrash::postgres {
 namespace {
 
 std::vector<Script> chosen_scripts(const Request& request) {
-  const bool has_sql = !request.sql.empty();
-  if (has_sql && !request.scenarios.empty()) fail("give either --sql or --scenario, not both");
-  if (!has_sql && request.setup) fail("--setup needs --sql; an empty file will do");
-  if (!has_sql && request.standby) {
-    fail("--standby needs --sql; of the built-in scenarios, `promotion` has a standby");
-  }
-  for (const std::string& name : request.scenarios) choose("scenario", name, scenario_names());
+  if (!request.scripts.empty()) return request.scripts;
   std::vector<Script> scripts =
-      has_sql ? std::vector{parse_script(request.sql)} : built_in_scripts();
+      request.sql.empty() ? built_in_scripts() : std::vector{parse_script(request.sql)};
   std::erase_if(scripts, [&](const Script& script) {
     return !request.scenarios.empty() && std::ranges::count(request.scenarios, script.name) == 0;
   });
-  for (Script& script : scripts) {
-    script.configuration += request.configuration;
-    script.standby = script.standby || request.standby;
-    script.separate_wal = script.separate_wal || request.separate_wal;
-    if (script.standby && script.receivewal)
-      fail("{} has pg_receivewal in a standby's place", script.name);
-  }
+  for (Script& script : scripts) apply(request, script);
   return scripts;
 }
 
@@ -41,25 +29,70 @@ void load_models(const Request& request, const std::vector<Script>& scripts) {
   model::load_all(models);
 }
 
-}  // namespace
-
-void with_scenarios(const Request& request, const std::string& bin,
-                    const std::function<void(const std::vector<scenario::Scenario>&)>& use) {
-  const std::vector<Script> scripts = chosen_scripts(request);
+std::string user_for(const Request& request, const std::vector<Script>& scripts) {
   load_models(request, scripts);
+  return scenario::ordinary_user(request.user, "PostgreSQL");
+}
 
-  const scenario::Unprivileged ordinary(scenario::ordinary_user(request.user, "PostgreSQL"));
-  require_runnable(bin, ordinary.user());
+const std::string& usable(const std::string& bin, const Request& request,
+                          const std::vector<Script>& scripts, const scenario::Unprivileged& user) {
+  require_runnable(bin, user.user());
   try {
     load_models(request, scripts);
   } catch (const Error& error) {
     fail("{}. PostgreSQL is tested as {}, who must be able to read the model", error.what(),
-         ordinary.user().value_or("you"));
+         user.user().value_or("you"));
   }
-  Cluster cluster(bin);
+  return bin;
+}
+
+}  // namespace
+
+void require_sense(const Request& request) {
+  const bool has_sql = !request.sql.empty();
+  if (has_sql && !request.scenarios.empty()) fail("give either --sql or --scenario, not both");
+  if ((has_sql && request.regress) || (request.fuzz && (has_sql || request.regress))) {
+    fail("give only one of --sql, --regress and --fuzz");
+  }
+  if (request.fuzz && !request.scenarios.empty()) fail("--fuzz has no scenarios to choose from");
+  if (!has_sql && request.setup) fail("--setup needs --sql; an empty file will do");
+  if (!has_sql && !request.regress && !request.fuzz && request.standby) {
+    fail("--standby needs --sql; of the built-in scenarios, `promotion` has a standby");
+  }
+  if (request.seed && !request.regress && !request.fuzz) fail("--seed needs --regress or --fuzz");
+  if (!request.corpus.empty() && !request.fuzz) fail("--corpus needs --fuzz");
+  for (const std::string& name : request.scenarios) {
+    if (request.regress) {
+      choose("test", name, request.regress->tests, &Schedule::Test::name);
+    } else {
+      choose("scenario", name, scenario_names());
+    }
+  }
+}
+
+void apply(const Request& request, Script& script) {
+  script.configuration += request.configuration;
+  script.standby = script.standby || request.standby;
+  script.separate_wal = script.separate_wal || request.separate_wal;
+  if (script.standby && script.receivewal)
+    fail("{} has pg_receivewal in a standby's place", script.name);
+}
+
+Workshop::Workshop(const Request& request, std::string build, const std::vector<Script>& scripts)
+    : bin(std::move(build)),
+      user(user_for(request, scripts)),
+      cluster(usable(bin, request, scripts, user)) {}
+
+void with_scenarios(const Request& request, const std::string& bin,
+                    const std::function<void(const std::vector<scenario::Scenario>&)>& use) {
+  const std::vector<Script> scripts =
+      request.regress ? std::vector{Script()} : chosen_scripts(request);
+  Workshop workshop(request, bin, scripts);
+  if (request.regress) return use(regression_scenarios(request, workshop.cluster));
   std::vector<scenario::Scenario> chosen;
   for (const Script& script : scripts) {
-    chosen.push_back(scenario_of(script, request.setup.value_or(Sql()), cluster, request.settings));
+    chosen.push_back(
+        scenario_of(script, request.setup.value_or(Sql()), workshop.cluster, request.settings));
     chosen.back().strict = !request.scenarios.empty();
   }
   use(chosen);

@@ -64,6 +64,7 @@ std::string write_files(const Script& script, const Sql& setup, Cluster& cluster
 
 scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& cluster,
                                scenario::Settings settings) {
+  for (const auto& [setting, value] : script.options) setting->take(settings, value);
   if (settings.models.empty()) settings.models = {script.model};
   if (!settings.cover_given) settings.search.cover = script.cover;
   // With every write in flight, trying repairs takes minutes, and the only sensible one is known.
@@ -179,6 +180,10 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
   OracleOptions options{
       .home = cluster.home(), .standby = script.standby, .lock_file = script.lock_file};
   judge_with(scenario, digests, options);
+  scenario.clean_up = [digests, folder = cluster.last_folder()] {
+    digests->clear();
+    remove_tree(folder);
+  };
   options.recording = Recording::kLive;
   scenario.finish = [=](const Scenario& first, scenario::Outcome& outcome) {
     unify(first, outcome);
@@ -187,6 +192,8 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
     Scenario live = first;
     live.missed = [of_any_run](scenario::Calls calls) { return missed(of_any_run, calls); };
     live.finish = unify;
+    live.on_recording = nullptr;
+    live.clean_up = nullptr;
     run_with(live, workload + " live" + word_if(consistency, "consistency"), "check.sh verify");
     judge_with(live, digests, options);
     add_live_recording(std::move(live), consistency, outcome);

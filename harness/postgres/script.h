@@ -49,6 +49,8 @@ struct Script {
   bool shut_down = true;
   bool go_on = true;  // the checker works on after recovery
   Evidence evidence;
+  // More options of the run, with their values. No header sets them.
+  std::vector<std::pair<const scenario::Setting*, std::string>> options;
 };
 
 // The file as people save it, without a byte order mark or CRLF. A relative \ir still starts in the

@@ -255,6 +255,7 @@ bool has_news(const ScenarioReview& scenario) {
 std::string write(Page& page, const result::Review& review) {
   page.paragraph("walcrash vet: " + conclusion(review));
   page.facts({{"baseline", review.builds.baseline}, {"patched", review.builds.patched}});
+  for (const std::string& note : review.notes) page.paragraph(note);
   page.table(grid(review));
   for (const ScenarioReview& scenario : review.scenarios) {
     if (has_news(scenario)) add_scenario(page, scenario);

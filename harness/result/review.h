@@ -76,7 +76,8 @@ struct ScenarioReview {
 struct Review {
   Builds<std::string> builds;
   std::vector<ScenarioReview> scenarios;
-  std::vector<Result> results;  // of the patched build
+  std::vector<Result> results;     // of the patched build
+  std::vector<std::string> notes;  // how the scenarios were found, if by a search of that build
 };
 
 std::size_t count_findings(const Review& review, FindingChange::Status status);

@@ -107,6 +107,7 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
     calls = *findings::TraceDescription(*run.trace).calls();
     if (!run.name.empty()) return;
     outcome.calls = calls;
+    if (scenario.on_recording) scenario.on_recording(*run.trace, calls);
     if (scenario.missed) miss = scenario.missed(calls);
     if (!miss || miss->to_hold.empty() || last) return;
     if (!settings.races) throw WindowMissed(*miss, run);
@@ -148,6 +149,7 @@ Outcome run(const Scenario& scenario) {
     outcome = {blank};
     outcome.error = error.what();
   }
+  if (scenario.clean_up) scenario.clean_up();
   return outcome;
 }
 

@@ -35,6 +35,8 @@ struct Scenario {
 
   // For sh, in a directory of its own. Prints "ready", and then runs until the search is over.
   std::string service;
+  // Sees the run that the scenario describes, before it is searched.
+  std::function<void(const trace::Trace&, Calls)> on_recording;
   // With a miss, the scenario can find a violation but proves nothing.
   std::function<std::optional<Miss>(Calls)> missed;
   // A known finding is labelled, but fails the scenario all the same.
@@ -43,6 +45,8 @@ struct Scenario {
   std::function<std::optional<std::string>(Calls, const result::Finding&)> known;
   // Has the last word on an outcome that is no error, and may throw.
   std::function<void(const Scenario&, Outcome&)> finish;
+  // Frees what it has used, whatever the outcome. It cannot be run again then.
+  std::function<void()> clean_up;
 };
 
 struct Outcome : result::ScenarioResult {

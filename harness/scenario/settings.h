@@ -2,6 +2,7 @@
 // the keys of a suite file are read through.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -40,6 +41,10 @@ struct Settings {
 
   // Each option of the command line with its value, for `prefer_command_line`.
   std::vector<std::pair<std::string_view, std::string>> given;
+
+  bool has(std::string_view option) const {
+    return std::ranges::any_of(given, [&](const auto& one) { return one.first == option; });
+  }
 };
 
 // Throws Error if an option of the server is there without one that it needs.

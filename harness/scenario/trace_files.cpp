@@ -107,6 +107,10 @@ std::string model_argument(const std::string& name, const std::vector<std::strin
 
 }  // namespace
 
+std::string cache_folder() {
+  return make_cache_folder({}).string();
+}
+
 sim::TracePtr load_trace(const std::string& path) {
   return std::make_shared<const trace::Trace>(trace::load(path));
 }

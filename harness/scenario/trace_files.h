@@ -9,6 +9,9 @@
 
 namespace walcrash::scenario {
 
+// $XDG_CACHE_HOME/walcrash, which is made if it is missing.
+std::string cache_folder();
+
 sim::TracePtr load_trace(const std::string& path);
 
 // Sets each finding's replay command. `trace_path` holds the trace that `result` speaks of.

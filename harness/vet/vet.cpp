@@ -130,6 +130,22 @@ result::Review review(const result::Builds<std::string>& builds, const ScenarioS
   return review;
 }
 
+void add_exploration(const scenario::Outcome& exploration, result::Review& review) {
+  const result::Scope& summary = exploration.results.at(0).scope;
+  review.notes = summary.notes;
+  const bool found = exploration.results.size() > 1;
+  for (result::ScenarioReview& scenario : review.scenarios) {
+    std::vector<result::Limit> limits = summary.limits;
+    if (found && std::ranges::none_of(scenario.findings, [](const FindingChange& change) {
+          return !change.finding.accepted && change.status != FindingChange::Status::kFixed;
+        })) {
+      limits.push_back({.text = "This script failed on the patched build before, but not now."});
+    }
+    for (const result::Limit& limit : limits) scenario.limits.patched.push_back(limit.text);
+    if (!limits.empty()) scenario.coverage = Verdict::kBounded;
+  }
+}
+
 std::string suite_build(const std::string& argument) {
   boost::system::error_code missing;
   if (!boost::filesystem::exists(argument, missing)) {

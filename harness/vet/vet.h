@@ -17,6 +17,11 @@ using ScenarioSource = std::function<void(
 result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
                       const scenario::Listener& listener);
 
+// The review's scenarios are the findings of `exploration`, which ran on the patched build alone
+// and whose first result sums it up. What that left open, or the review did not see again, makes
+// the review bounded.
+void add_exploration(const scenario::Outcome& exploration, result::Review& review);
+
 // The absolute path, since scenarios run elsewhere. Throws Error if there is nothing: a suite that
 // puts it on PATH would test the system's program.
 std::string suite_build(const std::string& argument);

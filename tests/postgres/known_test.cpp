@@ -164,6 +164,17 @@ TEST_CASE("a damaged unlogged sequence is known only until the next checkpoint")
   CHECK(page(3).empty());
 }
 
+TEST_CASE("a lost write of WAL is known only beside a tablespace's lost link") {
+  const auto calls = trace_of("1 symlink pg_tblspc/7; 1 write pg_wal/01 (8192 bytes at 0)");
+  const auto page = [&](std::vector<result::Loss> lost) {
+    return page_of(calls, {.calls_before = 2,
+                           .lost = std::move(lost),
+                           .output = "FATAL:  could not open file \"pg_tblspc/7/a\""});
+  };
+  CHECK(page({{.call = calls[0]}, {.call = calls[1]}}) == "tablespace-link.md");
+  CHECK(page({{.call = calls[1]}}).empty());
+}
+
 TEST_CASE("each known fault has its page") {
   test::Sandbox().must(R"(cd "$SOURCE" && for file in harness/postgres/known/*.toml; do
     test -s "docs/upstream/$(basename "$file" .toml).md" || exit; done)");

@@ -15,6 +15,10 @@ TEST_CASE("mistakes are found before a cluster is made") {
       {"--sql missing.sql", "missing.sql"},
       {"--sql /dev/null --scenario commits", "not both"},
       {"--setup /dev/null", "--setup needs --sql"},
+      {"--fuzz --sql /dev/null", "only one of"},
+      {"--seed 1", "--seed needs"},
+      {"--corpus c", "--corpus needs --fuzz"},
+      {"--regress /nonexistent", "no parallel_schedule"},
       {"--standby", "--standby needs --sql"},
   }));
   const Outcome outcome = Sandbox().sh("walcrash postgres " + options);

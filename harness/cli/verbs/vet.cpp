@@ -13,8 +13,8 @@ vet::ScenarioSource source_of(const std::string& suite, const postgres::Request&
   if (suite == "postgres") return std::bind_front(postgres::with_scenarios, request);
   if (request.is_for_postgres()) {
     fail(
-        "--sql, --setup, --standby, --separate-wal, --set and --user are only for `walcrash vet "
-        "postgres`");
+        "--sql, --setup, --regress, --fuzz, --seed, --corpus, --standby, --separate-wal, --set and "
+        "--user are only for `walcrash vet postgres`");
   }
   const auto scenarios =
       scenario::select(scenario::load_suite(suite, request.settings), request.scenarios);
@@ -41,11 +41,20 @@ void add_vet(Verb& program) {
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {
     model::load_all(request.settings.models);
-    outputs.watch(request.settings.search);
+    if (suite == "postgres") postgres::require_sense(request);
     const auto resolve = suite == "postgres" ? postgres::find_build : vet::suite_build;
-    const result::Review review =
-        vet::review({resolve(builds.baseline), resolve(builds.patched)}, source_of(suite, request),
-                    {.starts = outputs.listener({}).starts});
+    builds = {resolve(builds.baseline), resolve(builds.patched)};
+    // The patched build is fuzzed, and both are then compared on what that has found.
+    std::optional<postgres::Fuzzed> fuzzed;
+    if (suite == "postgres" && request.fuzz) {
+      request.settings.search.keep_going = true;
+      fuzzed = postgres::fuzz(request, builds.patched, "fuzz", fuzz_listener(outputs));
+      request.scripts = fuzzed->scripts;
+    }
+    outputs.watch(request.settings.search);
+    result::Review review =
+        vet::review(builds, source_of(suite, request), {.starts = outputs.listener({}).starts});
+    if (fuzzed) vet::add_exploration(fuzzed->outcome, review);
     return outputs.deliver(report::report_of(review, markdown));
   };
 }

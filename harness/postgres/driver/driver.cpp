@@ -34,6 +34,12 @@ std::string required(const char* name) {
   return *value;
 }
 
+std::optional<DriverOptions::Test> regression_test() {
+  if (!variable("WALCRASH_PG_TEST")) return std::nullopt;
+  return {{parse_number(required("WALCRASH_PG_SEED")).value(),
+           parse_number(required("WALCRASH_PG_CHECKPOINT_ODDS")).value()}};
+}
+
 class Driver {
  public:
   Driver()
@@ -45,7 +51,8 @@ class Driver {
                    .live = variable("WALCRASH_PG_LIVE"),
                    .gate = variable("WALCRASH_PG_GATE"),
                    .standby = standby_.has_value(),
-                   .faults = variable("WALCRASH_PG_FAULTS").has_value()}),
+                   .faults = variable("WALCRASH_PG_FAULTS").has_value(),
+                   .test = regression_test()}),
         second_(promises_.options()),
         turns_(scripts_),
         listener_(Wire::listen(promises_.options().sockets + "/driver")) {}
@@ -71,6 +78,7 @@ class Driver {
     }
     ended.wait();
     second_.finish();
+    promises_.announce_end();
     if (standby_) {
       promises_.catch_up();
     } else if (promises_.options().gate) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
 #include "walcrash/postgres/driver/wire.h"
 #include "walcrash/scenario/shell.h"
@@ -26,6 +27,10 @@ void Promises::read(std::string_view sql) {
 void Promises::begin(std::string_view sql) {
   const std::scoped_lock lock(mutex_);
   if (!is_checkpoint(sql) && ++running_ > 1) several_commits_ = true;
+  const std::optional<DriverOptions::Test>& test = options_.test;
+  if (test && hash_mix(test->seed, ++statements_) % test->checkpoint_odds == 0) {
+    ask_primary("CHECKPOINT");
+  }
 }
 
 void Promises::abandon(std::string_view sql) {
@@ -51,7 +56,9 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
                    (on_the_way || !statement.in_transaction)) ||
                   sets_commit_in_a_body_ ||
                   (on_the_way && has_word(statement.text, "concurrently"));
+  if (options_.test && statement.failed) ++failures_;
   if (statement.in_transaction || (running_ > 0 && is_checkpoint(statement.text))) return;
+  if (options_.test && has_changed_nothing(statement)) return;
 
   if (std::exchange(lazy_commit_, false)) {
     unflushed_ = ask_primary("SELECT pg_current_wal_insert_lsn()");
@@ -90,6 +97,18 @@ std::optional<std::string> Promises::ask_primary(std::string_view sql) const {
     fail("the server does not answer `{}`; the database and the role postgres must stay", sql);
   }
   return answer;
+}
+
+// Slots and ALTER SYSTEM have files of their own, and no WAL.
+bool Promises::has_changed_nothing(const Statement& statement) {
+  const std::optional<std::string> end = ask_primary("SELECT pg_current_wal_insert_lsn()");
+  return std::exchange(wal_end_, end) == end && end && !has_word(statement.text, "slot") &&
+         !has_word(statement.text, "system");
+}
+
+void Promises::announce_end() {
+  const std::scoped_lock lock(mutex_);
+  if (options_.test) print_mark(note_of(fmt::format("{}{}", kFailedStatements, failures_)));
 }
 
 bool Promises::is_flushed(const std::string& position) const {

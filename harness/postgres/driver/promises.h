@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,6 +19,13 @@ struct DriverOptions {
   std::optional<std::string> gate;  // a FIFO that gets a byte when the gate closes
   bool standby = false;
   bool faults = false;  // the server may fail, and come back
+
+  // A regression test has thousands of statements, most of which only read. Those promise nothing.
+  struct Test {
+    std::uint64_t seed = 0;
+    std::uint64_t checkpoint_odds = 1;  // one statement in so many has a checkpoint before it
+  };
+  std::optional<Test> test;
 };
 
 // Safe from several threads.
@@ -42,6 +50,7 @@ class Promises {
   void abandon(std::string_view sql);
 
   void announce_start();
+  void announce_end();
   // Waits until the standby has replayed all that was committed.
   void catch_up();
   // Ends a run with a gate. A race may spoil even the state with nothing lost, so this reads the
@@ -50,6 +59,7 @@ class Promises {
 
  private:
   std::optional<std::string> ask_primary(std::string_view sql) const;
+  bool has_changed_nothing(const Statement& statement);
   bool is_flushed(const std::string& position) const;
   void await_replay() const;
   void print(const Promise& promise);
@@ -67,6 +77,9 @@ class Promises {
   bool lazy_commit_ = false;              // likewise
   std::optional<std::string> unflushed_;  // the WAL position that a lazy commit waits for
   unsigned readings_ = 0;
+  std::uint64_t statements_ = 0;
+  std::uint64_t failures_ = 0;
+  std::optional<std::string> wal_end_;  // at the last promise of a regression test
 };
 
 }  // namespace walcrash::postgres

@@ -90,6 +90,11 @@ std::string Digests::add(const Log& log) {
   return text;
 }
 
+void Digests::clear() {
+  const std::scoped_lock lock(mutex_);
+  texts_.clear();
+}
+
 Log Digests::at(std::uint64_t observation_hash) const {
   const std::scoped_lock lock(mutex_);
   return parse_log(texts_.at(observation_hash));

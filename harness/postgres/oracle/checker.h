@@ -19,6 +19,7 @@ class Digests {
  public:
   // Returns the observation.
   std::string add(const Log& log);
+  void clear();
   Log at(std::uint64_t observation_hash) const;
   // The indexes that could not be compared with their tables.
   std::set<std::string> unjudged() const;

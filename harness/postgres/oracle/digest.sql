@@ -29,6 +29,12 @@ DECLARE
   large json := '{"pg_proc": "oid", "pg_type": "oid", "pg_operator": "oid", "pg_collation": "oid",
     "pg_rewrite": "oid", "pg_amop": "oid", "pg_amproc": "oid", "pg_attribute": "attrelid",
     "pg_description": "objoid"}';
+  -- Of a regression test: the tables of which it changes a file, and their TOAST tables.
+  changed oid[] := nullif(current_setting('walcrash.changed'), '');
+  tables oid[] := ARRAY(SELECT unnest(ARRAY[oid, reltoastrelid]) FROM pg_class c
+    WHERE oid >= 16384 AND (changed IS NULL OR ARRAY[oid, reltoastrelid] && ARRAY(
+      SELECT coalesce(indrelid, f.oid) FROM pg_class f LEFT JOIN pg_index ON indexrelid = f.oid
+      WHERE relfilenode = ANY (changed))));
   lines text[] := '{}';
   more text[];
   object text := 'its catalogs';
@@ -36,6 +42,7 @@ DECLARE
   r record;
 BEGIN
   SET LOCAL exit_on_error = off;
+  PERFORM set_config('walcrash.tables', tables::text, false);
   IF of_cluster THEN
     lines := ARRAY(
       SELECT ARRAY['shared', format('prepared transaction %L', gid),
@@ -72,12 +79,18 @@ BEGIN
             CASE WHEN r.relisshared THEN '' ELSE here END || 'catalog ' || r.relname,
             age(current_setting('walcrash.first_xid')::xid), hidden;
     lines := lines || more;
+    -- There a digest starts at the test, which may also delete rows that are older.
+    CONTINUE WHEN changed IS NULL;
+    EXECUTE format('SELECT count(*) FROM %I WHERE age(xmin) > $1', r.relname)
+      INTO value USING age(current_setting('walcrash.first_xid')::xid);
+    lines := lines || ARRAY[[CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
+                             here || 'catalog ' || r.relname, value || ' older rows']];
   END LOOP;
   FOR r IN
     SELECT c.oid, relkind, format('%s.%I', relnamespace::regnamespace, relname) AS name,
            relpersistence = 'u' AS unlogged, seqincrement, seqcache
     FROM pg_class c LEFT JOIN pg_sequence ON seqrelid = c.oid
-    WHERE c.oid >= 16384 AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
+    WHERE c.oid = ANY (tables) AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
       AND seqcycle IS NOT TRUE AND c.oid <> ALL (locked)
   LOOP
     object := CASE r.relkind WHEN 'S' THEN 'sequence ' ELSE 'table ' END || r.name;

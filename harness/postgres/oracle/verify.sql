@@ -3,6 +3,7 @@
 DO $verify$
 DECLARE
   version integer := current_setting('server_version_num');
+  tables oid[] := current_setting('walcrash.tables');
   installed text[] := '{}';
   wrong text;
   r record;
@@ -25,7 +26,7 @@ BEGIN
     END;
   END LOOP;
   FOR r IN SELECT oid::regclass AS name FROM pg_class
-    WHERE oid >= 16384 AND relkind IN ('r', 'm', 't') AND relpersistence <> 't'
+    WHERE oid = ANY (tables) AND relkind IN ('r', 'm', 't') AND relpersistence <> 't'
   LOOP
     IF 'verify_heapam' = ANY (installed) THEN
       SELECT message INTO wrong FROM walcrash_verify_heapam(r.name, true, false, 'none', NULL, NULL);
@@ -40,7 +41,7 @@ BEGIN
   IF 'bt_index_check' = ANY (installed) THEN
     PERFORM walcrash_bt_index_check(indexrelid, true) FROM pg_index JOIN pg_class c ON c.oid = indexrelid
     WHERE relam = 403 AND relkind = 'i' AND relpersistence <> 't' AND indisvalid AND indisready
-      AND (indrelid >= 16384 OR indrelid::regclass IN ('pg_class', 'pg_type', 'pg_index'));
+      AND (indrelid = ANY (tables) OR indrelid::regclass IN ('pg_class', 'pg_type', 'pg_index'));
   END IF;
   PERFORM set_config('walcrash.amcheck',
                      ('bt_index_check' = ANY (installed) AND version >= 110000)::text, false);
@@ -76,7 +77,8 @@ BEGIN
       WHERE class.oid = indclass[n] AND amoppurpose = 's' AND amoplefttype = opcintype AND preference > 0
         AND amoprighttype = CASE WHEN oprname = '@@' THEN 'tsquery'::regtype ELSE opcintype END
       ORDER BY preference LIMIT 1) o ON true
-    WHERE indexrelid >= 16384 AND relkind = 'i' AND relpersistence <> 't' AND indisvalid AND indisready
+    WHERE indrelid = ANY (current_setting('walcrash.tables')::oid[])
+      AND relkind = 'i' AND relpersistence <> 't' AND indisvalid AND indisready
       AND (SELECT relispopulated FROM pg_class WHERE oid = indrelid)
       AND (relam <> 403 OR n = 0 AND NOT current_setting('walcrash.amcheck')::boolean)
   LOOP

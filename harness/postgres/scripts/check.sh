@@ -12,7 +12,7 @@ open_spare ..
 work=$(mktemp -d "$home/check-XXXXXX")
 echo "$work"
 exec >/dev/null 2>>"$work/log"
-read -r first_xid <"$home/first-xid"
+read_scope
 
 options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_verbosity=default
   -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
@@ -34,7 +34,7 @@ fi
 single() {
   # shellcheck disable=SC2086 # lists of options
   sh -c ': >"$0/$$" && exec "$@" 2>&3' "$home/pids" "$bin/postgres" --single -j -D . $options $reading \
-    -c exit_on_error=on -c walcrash.work="$work" -c walcrash.first_xid="$first_xid" \
+    -c exit_on_error=on -c walcrash.work="$work" $scope \
     -c walcrash.stage="$1" -c walcrash.number="$2" -- "$3" || [ $? = 137 ] || {
     echo "DETAIL:  This is database $3." >&3
     return 1

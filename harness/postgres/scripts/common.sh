@@ -35,6 +35,16 @@ reading="-c search_path=public -c DateStyle=ISO -c IntervalStyle=postgres -c Tim
   -c statement_timeout=0 -c default_transaction_read_only=off -c max_parallel_workers_per_gather=0
   -c client_min_messages=warning -c synchronous_commit=on"
 
+# Sets $scope, the options that say what a digest holds: all since initdb, or of a regression test
+# just the rows and the files that it has changed.
+read_scope() {
+  read -r first_xid <"${WALCRASH_PG_TEST:-$home}/first-xid"
+  changed=
+  [ -z "${WALCRASH_PG_TEST-}" ] || read -r changed <"$WALCRASH_PG_TEST/changed"
+  # shellcheck disable=SC2034
+  scope="-c walcrash.first_xid=$first_xid -c walcrash.changed=$changed"
+}
+
 # The WAL holds a tablespace's path, and recovery goes there. This one means the `spare` of whichever
 # cluster or crash state a server runs in. After `open_spare FOLDER`, those that start inherit it.
 # shellcheck disable=SC2034

@@ -2,9 +2,9 @@
 # live.sh FILE: writes the digest of the running server, for the driver.
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
-read -r first_xid <"$home/first-xid"
+read_scope
 export PGHOST="${WALCRASH_PG_SOCKETS:?}/primary" PGOPTIONS="$reading -c role=none -c lock_timeout=10s
-  -c walcrash.stage=found -c walcrash.first_xid=$first_xid"
+  -c walcrash.stage=found $scope"
 
 sql() { "$bin/psql" -XAtq -v ON_ERROR_STOP=1 -v VERBOSITY=terse "$@"; }
 

@@ -11,7 +11,7 @@ trap 'exit 1' TERM
 # into a new folder, and others reach that through $sockets.
 top=$PWD
 data=$top/data
-cd "$(mktemp -d "${work:-$home}/server-XXXXXX")" || exit
+cd "$(mktemp -d "${work:-${WALCRASH_PG_SCENARIO:-$home}}/server-XXXXXX")" || exit
 sockets=/proc/$$/cwd
 
 # launch NAME DIR [OPTION...]: starts the cluster in DIR, with its socket in $sockets/NAME. Sets

@@ -22,8 +22,14 @@ run_script() {
 
 make_start() {
   mkdir "$start"
-  cp -a "$home/cluster" "$data"
-  case $asked in *' spare '*) mkdir -m 700 "$start/spare" ;; esac
+  if [ -n "${WALCRASH_PG_BASE-}" ]; then
+    sh "$home/advance.sh"
+    cp -a "$WALCRASH_PG_BASE/data" "$data"
+    case $asked in *' spare '*) cp -a "$WALCRASH_PG_BASE/spare" "$start" ;; esac
+  else
+    cp -a "$home/cluster" "$data"
+    case $asked in *' spare '*) mkdir -m 700 "$start/spare" ;; esac
+  fi
   case $asked in *' separate-wal '*) mv "$data/pg_wal" "$start/wal" && ln -s ../wal "$data/pg_wal" ;; esac
   open_spare "$start"
   cat "$WALCRASH_PG_SCENARIO/settings.conf" >>"$data/postgresql.conf"

@@ -34,7 +34,7 @@ if [ -n "${WALCRASH_PG_GATE-}" ] && ! wants standby; then
   asked=' live '
 fi
 if wants live; then
-  WALCRASH_PG_LIVE=$(mktemp -d "$home/live-XXXXXX")
+  WALCRASH_PG_LIVE=$(mktemp -d "$WALCRASH_PG_SCENARIO/live-XXXXXX")
   export WALCRASH_PG_LIVE
 fi
 

@@ -59,6 +59,7 @@ Report report_of(const result::Review& review, bool as_markdown) {
   report.exit_code = exit_code(verdict_of(review));
   report.json.update({{"verdict", verdict_name(verdict_of(review))},
                       {"builds", both(review.builds)},
+                      {"notes", review.notes},
                       {"new", changes_json(review, kNew)},
                       {"fixed", changes_json(review, kFixed)},
                       {"unchanged", changes_json(review, kUnchanged)},
