@@ -16,6 +16,7 @@
 #include "walcrash/record/server/running_server.h"
 #include "walcrash/trace/describe.h"
 #include "walcrash/trace/validate.h"
+#include "walcrash/tracer/activity.h"
 
 namespace walcrash::record {
 namespace {
@@ -78,16 +79,16 @@ std::string errors_printed(const Recorder& recorder) {
        recorder.options.command.front(), how, notes, errors_printed(recorder));
 }
 
-// Whether it will go on by itself: it computes, or sleeps. A server waits to be asked.
-bool will_go_on(const tracer::Tracee& tracee) {
-  // "running", or the call's number and its arguments.
-  const std::string now = tracer::read_proc(tracee.proc("syscall"));
-  const std::vector<std::string_view> words = split(now, ' ');
-  const tracer::Call* call = tracer::find_call(parse_number(words[0]).value_or(UINT64_MAX));
-  if (call == nullptr || words.size() < 3) return now.starts_with("running");
-  // To wait for no descriptor is to sleep.
-  return call->name.ends_with("nanosleep") || (call->name.ends_with("poll") && words[2] == "0x0") ||
-         (call->name.find("select") != std::string_view::npos && words[1] == "0x0");
+// Whether one of them will go on by itself: it computes, or waits for its time. A server has a
+// socket and waits to be asked, though with a timeout.
+bool will_go_on(const std::vector<tracer::Tracee>& tracees) {
+  const bool is_server = std::ranges::any_of(
+      tracees, [](const tracer::Tracee& tracee) { return tracer::wakers_of(tracee).socket; });
+  return std::ranges::any_of(tracees, [&](const tracer::Tracee& tracee) {
+    const tracer::Activity now = tracer::activity_of(tracee);
+    return now.state == tracer::Activity::State::kBusy || now.only_sleeps ||
+           (now.timeout && !is_server);
+  });
 }
 
 // The processes that outlive the workload's own. Made when that has ended.
@@ -104,11 +105,9 @@ class Stragglers {
       return false;
 
     std::set<std::string> names;
-    bool busy = !idle_.passed();
-    for (const tracer::Tracee& tracee : recorder.tracer.tracees(*recorder.workload)) {
-      names.insert(tracee.name());
-      busy = busy || will_go_on(tracee);
-    }
+    const std::vector<tracer::Tracee> left = recorder.tracer.tracees(*recorder.workload);
+    for (const tracer::Tracee& tracee : left) names.insert(tracee.name());
+    const bool busy = !idle_.passed() || will_go_on(left);
     recorder.tracer.kill(*recorder.workload);
     // Nothing follows a sleep for which nobody waits.
     if (busy && names != std::set<std::string>{"sleep"}) {

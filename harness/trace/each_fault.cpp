@@ -110,13 +110,9 @@ std::vector<Fault> faults_for(const std::vector<Target>& targets,
 
 }  // namespace
 
-std::vector<Fault> each_site_fault(const std::vector<Attempt>& attempts) {
-  return faults_for(targets_among(attempts).firsts, attempts);
-}
-
-std::vector<Fault> each_fault(const std::vector<Attempt>& attempts) {
+std::vector<Fault> each_fault(const std::vector<Attempt>& attempts, std::size_t later_calls) {
   auto [targets, later] = targets_among(attempts);
-  later.resize(std::min(later.size(), kMostLaterCalls));
+  later.resize(std::min(later.size(), later_calls));
   targets.insert(targets.end(), later.begin(), later.end());
   return faults_for(targets, attempts);
 }

@@ -76,14 +76,13 @@ struct Attempt {
 // Whether the call counts towards the fault's NTH.
 bool matches(const Fault& fault, const Attempt& attempt);
 
-// Each single fault that the first call at each site among `attempts` could meet.
-std::vector<Fault> each_site_fault(const std::vector<Attempt>& attempts);
-
 constexpr std::size_t kMostLaterCalls = 250;
 
-// What --faults each tries: those, and then the same for up to kMostLaterCalls of the other calls.
-std::vector<Fault> each_fault(const std::vector<Attempt>& attempts);
-// How many calls are left out by that limit.
+// What --faults each tries: each single fault that the first call at each site could meet, and then
+// the same for so many of the other calls.
+std::vector<Fault> each_fault(const std::vector<Attempt>& attempts,
+                              std::size_t later_calls = kMostLaterCalls);
+// How many calls are left out by kMostLaterCalls.
 std::size_t calls_passed_over(const std::vector<Attempt>& attempts);
 
 }  // namespace walcrash::trace

@@ -107,6 +107,10 @@ void look_at_call(const Tracee& tracee, bool interruptible, Activity& activity) 
     activity.state = Activity::State::kBusy;
   } else if (call.call != nullptr) {
     activity.timeout = timeout_of(tracee, call);
+    // To wait for no descriptor is to sleep.
+    activity.only_sleeps = name.ends_with("nanosleep") ||
+                           (name.ends_with("poll") && call.values[1] == 0) ||
+                           (name.find("select") != std::string_view::npos && call.values[0] == 0);
     activity.reads_input = call.op() == Op::kRead && call.integer(Arg::kFd) == 0;
   }
 }

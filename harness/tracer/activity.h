@@ -18,6 +18,7 @@ struct Activity {
   State state = State::kWaiting;
   // The seconds after which a wait ends by itself, at the latest; 0 if they cannot be told.
   std::optional<double> timeout;
+  bool only_sleeps = false;  // it waits for nothing but that
   bool reads_input = false;  // the wait is a read of descriptor 0
 
   std::uint64_t switches = 0;  // how often it has left a core

@@ -59,7 +59,8 @@ TEST_CASE("a process that is cut off at its work is a limit", "[slow]") {
   const std::string script = GENERATE(
       "(while :; do echo x >d/f; read -r key <fifo; done) & (while :; do echo >fifo; sleep 0.2; "
       "done) &",
-      "rm d/g; (sleep 100; rm d/f) &", "rm d/g; perl -e 'select undef, undef, undef, 100' &");
+      "rm d/g; (sleep 100; rm d/f) &", "rm d/g; perl -e 'select undef, undef, undef, 100' &",
+      "rm d/g; /usr/bin/python3 -c 'import threading; threading.Event().wait(100)' &");
   CHECK_THAT(Workload().record("mkfifo fifo; " + script).recording.limits.at(0),
              Has("still at work"));
 }

@@ -126,7 +126,7 @@ TEST_CASE("each site gets each fault once, whatever names the next run picks") {
   };
   std::vector<std::string> texts;
   std::vector<int> positions;
-  for (const Fault& fault : each_site_fault(run("one"))) {
+  for (const Fault& fault : each_fault(run("one"), 0)) {
     texts.push_back(option_text(fault));
     for (const int position : hit(fault, run("two"))) positions.push_back(position);
   }

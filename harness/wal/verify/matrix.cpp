@@ -23,7 +23,7 @@ struct FaultColumn {
 };
 
 constexpr std::array<FaultColumn, 5> kFaultColumns{{
-    {"errors", Sweep::kEachFault},
+    {"errors", Sweep::kEachSite},
     {"full-disk", Sweep::kFullDisk},
     {"kills", Sweep::kKills},
     {"two-crashes", std::nullopt, 2},

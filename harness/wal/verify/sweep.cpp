@@ -34,7 +34,10 @@ void SweepPlans::learn_from(const LogRun& run) {
   for (const Sweep sweep : sweeps_) {
     switch (sweep) {
       case Sweep::kEachFault:
-        for (const Fault& fault : trace::each_site_fault(run.attempts)) add(fault);
+        for (const Fault& fault : trace::each_fault(run.attempts, run.attempts.size())) add(fault);
+        break;
+      case Sweep::kEachSite:
+        for (const Fault& fault : trace::each_fault(run.attempts, 0)) add(fault);
         break;
       case Sweep::kFullDisk: add_budgets(run); break;
       case Sweep::kKills: add_at_each_call(run, Fault::Kind::kKill); break;

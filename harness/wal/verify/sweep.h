@@ -11,7 +11,8 @@
 namespace walcrash::wal {
 
 enum class Sweep : std::uint8_t {
-  kEachFault,  // --faults each: each error and a short write, at each call site
+  kEachFault,  // --faults each: each error and a short write, at each call
+  kEachSite,   // the same at the first call of each site
   kFullDisk,   // --disk-full with each number of blocks that the run needs more than
   kKills,      // a kill at each call, and a restart
   kRaces,      // --races: each call site of a sync is held back while the other actor runs

@@ -247,7 +247,8 @@ std::string command_line(const Request& request, const Schedule& schedule, std::
   }
   if (request.strategy.concurrent) words.push_back("--schedule " + text(schedule));
   std::ranges::copy(trace::option_texts(request.faults), std::back_inserter(words));
-  if (std::ranges::count(request.sweeps, Sweep::kEachFault) > 0)
+  if (std::ranges::count(request.sweeps, Sweep::kEachFault) > 0 ||
+      std::ranges::count(request.sweeps, Sweep::kEachSite) > 0)
     words.emplace_back("--faults each");
   if (std::ranges::count(request.sweeps, Sweep::kRaces) > 0) words.emplace_back("--races");
   if (request.search.crashes != 1)
