@@ -68,10 +68,6 @@ void add_live_recording(scenario::Scenario live, bool consistency, scenario::Out
   for (const Result& result : outcome.results) {
     const bool stops = result::verdict_past_accepted(result) == Verdict::kViolation;
     if (stops && !live.settings.search.keep_going) return;
-    live.settings.time_limit -= result.seconds;
-  }
-  if (live.settings.time_limit <= 0) {
-    return add_limit(outcome, "No time was left to compare recovery with the live server.");
   }
   simplify(live.settings);
   live.name += ", against the live server";

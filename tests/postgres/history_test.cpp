@@ -45,7 +45,7 @@ TEST_CASE("skipped WAL loses rows in 12.3, and not in 13.2", "[slow][history]") 
 
 TEST_CASE("each bug is found in its broken release, and not in its fixed one", "[.full][history]") {
   check_pair(GENERATE(values<Bug>({
-      {"database-version", "15.5", "15.6", "PG_VERSION"},
+      {"database-version", "15.5", "15.6", "PG_VERSION", "--time-limit 7200"},
       {"empty-table", "15.3", "15.4", "could not open file"},
       {"skipped-wal", "12.3", "13.2", "table public.t has 0 rows"},
       {"prepared-twice", "15.3", "15.4", "twophase"},
