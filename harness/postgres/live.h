@@ -9,7 +9,7 @@ namespace walcrash::postgres {
 // these calls small enough to replay at every promise.
 bool has_little_wal(scenario::Calls calls);
 
-// Runs `live` in the time that `outcome` has left, and adds what it shows. `live` has the settings
+// Runs `live`, with a time limit of its own, and adds what it shows. `live` has the settings
 // of the first recording, but for its workload and its oracle.
 void add_live_recording(scenario::Scenario live, bool consistency, scenario::Outcome& outcome);
 

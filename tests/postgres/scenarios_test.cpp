@@ -63,6 +63,13 @@ TEST_CASE("an empty lock file stops the server from starting", "[slow]") {
   CHECK(faults_found(box) == "lock-file\n");
 }
 
+TEST_CASE("pg_receivewal survives the plug being pulled", "[slow]") {
+  const Sandbox box;
+  box.sh(postgres("--scenario receivewal --cover plug --json out.json"));
+  CHECK(reported(box, ".results[0].scope.covered") == "plug\n");
+  CHECK_THAT(faults_found(box), !Has("new"));
+}
+
 TEST_CASE("a scenario whose subject did not happen is an error", "[slow]") {
   CHECK_THAT(
       run_postgres(Sandbox(), "--scenario recycle --set wal_recycle=off --time-limit 0.1", 2),

@@ -24,6 +24,8 @@ await_flush() {
 # The checker resumes up to the end of a segment, so the primary has to get that far.
 finish() {
   status=$?
+  # One that has only just started may still ignore SIGINT.
+  [ "$status" = 0 ] || kill -s KILL "$receiver" 2>/dev/null || :
   if kill -s INT "$receiver" 2>/dev/null; then wait "$receiver" || status=1; fi
   for _ in 1 2; do
     session 'SELECT pg_switch_wal();' 'SELECT txid_current();' >/dev/null
@@ -39,4 +41,4 @@ while IFS= read -r line; do
   case $line in '' | --*) continue ;; esac
   session "$line" >/dev/null
   await_flush
-done <"${WALCRASH_PG_SCENARIO:?}/script.sql"
+done <"${WALCRASH_PG_SCENARIO:?}/script-001.sql"
