@@ -34,8 +34,9 @@ if [ -n "${WALCRASH_PG_GATE-}" ] && ! wants standby; then
   asked=' live '
 fi
 if wants live; then
-  WALCRASH_PG_LIVE=$(mktemp -d "$WALCRASH_PG_SCENARIO/live-XXXXXX")
-  export WALCRASH_PG_LIVE
+  # Marks name it, and only numbers are masked where two runs are compared.
+  export WALCRASH_PG_LIVE="$WALCRASH_PG_SCENARIO/live-$$"
+  rm -rf "$WALCRASH_PG_LIVE" && mkdir "$WALCRASH_PG_LIVE"
 fi
 
 mkdir driver
