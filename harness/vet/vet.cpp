@@ -94,7 +94,12 @@ void add_changes(std::vector<FindingChange>& changes, const std::string& model,
   const Status gone =
       patched.rest.verdict == Verdict::kBounded ? Status::kNotReached : Status::kFixed;
   for (const Sighted& old : baseline.findings) {
-    const auto is_same = [&](const Sighted& now) { return same_fault(*old.finding, *now.finding); };
+    // A known fault whose cause now does more harm is not fixed.
+    const auto is_same = [&](const Sighted& now) {
+      return same_fault(*old.finding, *now.finding) ||
+             (old.finding->accepted && !now.finding->accepted &&
+              old.finding->cause == now.finding->cause);
+    };
     if (std::ranges::none_of(patched.findings, is_same)) add_change(changes, gone, model, old);
   }
 }

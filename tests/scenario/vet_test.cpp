@@ -68,6 +68,7 @@ TEST_CASE("findings are matched by their identity, and excuse only themselves") 
           {with({a}), with({a, b}), "new b;unchanged a;", Verdict::kViolation},
           {with({known_a}), with({known_a}), "unchanged a;", Verdict::kProved},
           {with({known_a}), with({a}), "new a;", Verdict::kViolation},
+          {with({known_a}), with({later_a}), "new a;", Verdict::kViolation},
           {with({}), with({known_a}), "new a;", Verdict::kViolation},
           {with({a}), with({}, {"time"}), "not reached a;", Verdict::kBounded},
           {with({a}), with({a}, {"time"}), "unchanged a;", Verdict::kBounded},
