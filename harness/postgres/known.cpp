@@ -34,8 +34,8 @@ struct KnownFault {
 KnownFault parse(const EmbeddedFile& file) {
   const std::string name(file.name.substr(0, file.name.rfind('.')));
   const TomlValue top = TomlValue::parse(file.text, std::string(file.name));
-  top.allow_keys(
-      {"cause", "why", "opens", "closes", "unless", "ends", "lost", "beside", "output", "needs_promise"});
+  top.allow_keys({"cause", "why", "opens", "closes", "unless", "ends", "lost", "beside", "output",
+                  "needs_promise"});
   const auto optional = [&](std::string_view key) {
     return top.find(key) ? top.at(key).text() : std::string();
   };
