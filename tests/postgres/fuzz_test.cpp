@@ -62,7 +62,7 @@ TEST_CASE("a corpus keeps what reaches something new, for later runs too") {
   const FuzzInput input{{"--standby", "+standby"}, {"SELECT 1;", ""}};
   CHECK(Corpus(box.path("c")).offer(input, {"wal:Heap/00", "site:1"}));
   Corpus later(box.path("c"));
-  CHECK(later.inputs() == std::vector{input});
+  CHECK(later.inputs() == std::vector<FuzzInput>{input});
   CHECK(!later.offer({}, {"site:1"}));
   CHECK(later.offer({}, {"site:1", "site:2"}));
   box.write("c/mine.sql", "SELECT 1;");
