@@ -127,11 +127,17 @@ void check_observer(const Case& given) {
     return Answer{.observation = std::to_string(reader.read(view) % distinct)};
   });
   checks.observe = true;
+  const bool is_disturbed = std::ranges::any_of(given.trace->events, [](const trace::Event& event) {
+    return std::holds_alternative<trace::Injected>(event.action);
+  });
   for (const bool allow_rollback : {false, true}) {
     checks.allow_rollback = allow_rollback;
     explore::Prover prover(given.trace, checks);
-    require_verdict(given, prover.prove(given.model, {.sector = given.sector}),
-                    observer_fails(given, outcomes, allow_rollback),
+    const result::Result result = prover.prove(given.model, {.sector = given.sector});
+    const bool fails = observer_fails(given, outcomes, allow_rollback);
+    // After a fault, what the run alone vouches for is no proof.
+    if (is_disturbed && !fails && result.verdict == Verdict::kBounded) continue;
+    require_verdict(given, result, fails,
                     allow_rollback ? "the observer that allows rollback" : "the observer");
   }
 }

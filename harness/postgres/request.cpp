@@ -34,8 +34,8 @@ std::string user_for(const Request& request, const std::vector<Script>& scripts)
   return scenario::ordinary_user(request.user, "PostgreSQL");
 }
 
-const std::string& usable(const std::string& bin, const Request& request,
-                          const std::vector<Script>& scripts, const scenario::Unprivileged& user) {
+std::string usable(const std::string& bin, const Request& request,
+                   const std::vector<Script>& scripts, const scenario::Unprivileged& user) {
   require_runnable(bin, user.user());
   try {
     load_models(request, scripts);

@@ -17,8 +17,8 @@ using trace::FileType;
 
 namespace {
 
-const Layout& with_directories_made(const Layout& layout) {
-  layout.make_directories();
+const Layout* with_directories_made(const Layout* layout) {
+  layout->make_directories();
   return layout;
 }
 
@@ -34,7 +34,7 @@ bool RealCopy::leaves_out(InodeId root, const std::string& below) const {
 
 StateDirectory::StateDirectory(sim::View& state, const Layout& layout, const std::string& attic,
                                InotifyGuard* guard, const RealCopy* copy)
-    : tree_(with_directories_made(layout), attic, guard) {
+    : tree_(*with_directories_made(&layout), attic, guard) {
   sim::View& view = state.unnoted();
   for (const InodeId root : view.trace().roots) {
     if (copy != nullptr) {
