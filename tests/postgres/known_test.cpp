@@ -45,7 +45,8 @@ std::vector<Call> race_of(std::string_view letters) {
       {'D', "2 fsync pg_wal"},
       {'W', "2 write pg_wal/02 (8192 bytes at 0)"},
       {'A', "a.sql:9: INSERT INTO ledger VALUES ('racer', 1)"},
-      {'.', "[note] the racer waits for ControlFile"},
+      {'F', "1 held: fsync pg_wal/02"},
+      {'H', "1 held: fsync pg_wal"},
       {'c', "1 write global/pg_control (8192 bytes at 0)"},
       {'u', "1 unlink pg_wal/00"},
   };
@@ -59,10 +60,10 @@ TEST_CASE("the race counts only if the commit fell inside the window, or waited 
       {"rWAfdc", true, 0},
       {"lWAfdc", true, 0},
       {"rfdcWA", false, 2},
-      {"rfWAdc", false, 2},     // too late for ext4
-      {"r..f..dcWA", true, 0},  // fenced
-      {"r..fWAdc", true, 0},    // let go too early
-      {"r..f.dcWA", false, 2},  // perhaps let go too early
+      {"rfWAdc", false, 2},   // too late for ext4
+      {"rFfHdcWA", true, 0},  // fenced
+      {"rFfWAdc", true, 0},   // let go too early
+      {"rFfdcWA", false, 2},  // perhaps let go too early
       {"rdcWA", false, 1},
       {"rcWA", true, 0},  // the window never closes
       {"tWAfdc", false, 0},
