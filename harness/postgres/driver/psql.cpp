@@ -17,7 +17,8 @@
 
 namespace walcrash::postgres {
 
-// What it prints is not wanted. Descriptor 3 lets a scenario's own commands print marks.
+// What it prints is not wanted. Descriptor 3 lets a scenario's own commands print marks. A
+// regression test expects errors.
 Psql::Psql(const std::string& program, std::string script, const std::string& host)
     : script_(std::move(script)), name_(read_file(script_ + ".name")) {
   std::array<int, 2> ends{};
@@ -28,7 +29,7 @@ Psql::Psql(const std::string& program, std::string script, const std::string& ho
       "/bin/sh",
       "-c",
       R"(PGHOST=$2 exec "$0" -Xq -v ON_ERROR_STOP=1 -v spare_dir="$WALCRASH_PG_SPARE" )"
-      R"(-f "$1" 3>&1 >/dev/null </dev/null)",
+      R"(${WALCRASH_PG_TEST:+-v ON_ERROR_STOP=0} -f "$1" 3>&1 >/dev/null </dev/null)",
       program,
       script_,
       host};

@@ -63,7 +63,7 @@ Sql runnable(Sql sql, const Schedule& schedule, const std::string& base) {
       boost::replace_all(sql.text, placeholder, value);
     }
   }
-  sql.text.insert(0, fmt::format(R"(\cd {} \\ \c {} \\ \set ON_ERROR_STOP off \\ )"
+  sql.text.insert(0, fmt::format(R"(\cd {} \\ \c {} \\ )"
                                  R"(\set HIDE_TABLEAM on \\ \set HIDE_TOAST_COMPRESSION on \\ )",
                                  quoted_setting(schedule.folder), identifier(schedule.database)));
   return sql;
