@@ -82,6 +82,7 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
                                 fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
   recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
   settings.commands.environment = cluster.environment();
+  settings.commands.environment.push_back("WALCRASH_PG_SCENARIO=" + folder);
   settings.commands.timeout_seconds = kCheckSeconds;
   return settings;
 }
@@ -176,7 +177,7 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
     return miss ? miss : missed(own, calls);
   };
 
-  const auto digests = std::make_shared<Digests>();
+  const auto digests = std::make_shared<Digests>(cluster.last_folder());
   OracleOptions options{
       .home = cluster.home(), .standby = script.standby, .lock_file = script.lock_file};
   judge_with(scenario, digests, options);

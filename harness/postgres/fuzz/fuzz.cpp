@@ -13,6 +13,10 @@
 namespace walcrash::postgres {
 namespace {
 
+// The likeliest states come first, so a young night gains more from many inputs than from long
+// ones.
+constexpr double kSecondsForFirstInputs = 12;
+constexpr double kShareOfNight = 0.03;
 constexpr double kSecondsForInput = 90;
 // On top of the time limit.
 constexpr double kSecondsToShrink = 300;
@@ -30,7 +34,9 @@ class Fuzzer {
     while (!end.passed() && (causes_.empty() || request_->settings.search.keep_going)) {
       listener_->progress(fmt::format("fuzzing: input {}, {} kept, {:.0f} s left", inputs_ + 1,
                                       kept_, end.seconds_left()));
-      judge(generator.next(corpus_->inputs()), std::min(kSecondsForInput, end.seconds_left()));
+      const double seconds = std::clamp(kShareOfNight * stopwatch_.seconds(),
+                                        kSecondsForFirstInputs, kSecondsForInput);
+      judge(generator.next(corpus_->inputs()), std::min(seconds, end.seconds_left()));
     }
     sum_up(seed);
     return std::move(fuzzed_);
@@ -157,7 +163,7 @@ class Fuzzer {
 
     scenario::Outcome& outcome = fuzzed_.outcome;
     outcome.cover = scope.cover;
-    outcome.models = request_->settings.models;
+    outcome.settings = request_->settings;
     outcome.results.insert(outcome.results.begin(), summary_);
     outcome.traces.insert(outcome.traces.begin(), nullptr);
     if (fuzzed_.scripts.empty()) fuzzed_.scripts = {script_for(*request_, widest_, "widest.sql")};

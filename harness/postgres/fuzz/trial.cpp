@@ -96,6 +96,7 @@ FuzzTrial try_script(const Request& request, const Script& script, Cluster& clus
   made.settings.time_limit = seconds;
   made.settings.search.repair &= repair;
   made.settings.search.keep_going = false;
+  if (!repair) made.settings.confirm.reset();
   // Which calls an input makes is not known beforehand.
   trace::FaultPlan& plan = made.settings.recording.faults;
   for (trace::Fault& fault : plan.faults) fault.required = false;

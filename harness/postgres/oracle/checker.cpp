@@ -87,6 +87,12 @@ std::string Digests::add(const Log& log) {
   for (const auto& [object, line] : log.found) {
     if (line.kind == Kind::kUnjudged) unjudged_.insert(object);
   }
+  for (const Digest* stage : {&log.found, &log.again}) {
+    for (const auto& [key, line] : *stage) {
+      if (line.kind != Kind::kKey) continue;
+      write_file(fmt::format("{}/passed-{}", memory_, key), stage->at(line.value).value);
+    }
+  }
   return text;
 }
 

@@ -17,7 +17,10 @@ namespace walcrash::postgres {
 // several threads.
 class Digests {
  public:
-  // Returns the observation.
+  // In `memory`, digest.sql finds the large tables that have passed.
+  explicit Digests(std::string memory) : memory_(std::move(memory)) {}
+
+  // Of a check that has passed. Returns the observation.
   std::string add(const Log& log);
   void clear();
   Log at(std::uint64_t observation_hash) const;
@@ -25,6 +28,7 @@ class Digests {
   std::set<std::string> unjudged() const;
 
  private:
+  std::string memory_;
   mutable std::mutex mutex_;
   std::unordered_map<std::uint64_t, std::string> texts_;
   std::set<std::string> unjudged_;

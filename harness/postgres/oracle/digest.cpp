@@ -14,8 +14,9 @@ namespace {
 using Kind = DigestLine::Kind;
 
 constexpr std::string_view kMarker = "walcrash-digest\t";
-constexpr std::array<std::string_view, 8> kKindNames{
-    "exact", "schema", "shared", "local", "unlogged", "unlogged-sequence", "sequence", "unjudged"};
+constexpr std::array<std::string_view, 9> kKindNames{"exact",    "schema",   "shared",
+                                                     "local",    "unlogged", "unlogged-sequence",
+                                                     "sequence", "unjudged", "key"};
 constexpr std::size_t kLongestListing = 8;
 // SEQ_LOG_VALS in PostgreSQL's sequence.c.
 constexpr long double kLoggedInAdvance = 32;
@@ -58,6 +59,7 @@ std::string canonical_text(const Log& log) {
   std::string text;
   const auto add = [&](std::string_view stage, const Digest& digest) {
     for (const auto& [object, line] : digest) {
+      if (line.kind == Kind::kUnjudged || line.kind == Kind::kKey) continue;
       text += fmt::format("{}{}\t{}\t{}\t{}\n", kMarker, stage,
                           kKindNames.at(static_cast<std::size_t>(line.kind)), object, line.value);
     }

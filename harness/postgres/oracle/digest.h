@@ -21,6 +21,7 @@ struct DigestLine {
     kUnloggedSequence,
     kSequence,  // may be ahead
     kUnjudged,  // an index that could not be compared with its table
+    kKey,       // the object is a hash of a large table's files, and the value is that table
   };
 
   Kind kind = Kind::kExact;
@@ -41,7 +42,8 @@ struct Log {
 
 Log parse_log(std::string_view text);
 
-// The digest lines of stages `found` and `finished`, in order: equal for equal clusters.
+// The digest lines of stages `found` and `finished`, in order, but for those that depend on which
+// states came before: equal for equal clusters.
 std::string canonical_text(const Log& log);
 
 // One sentence for each object of these kinds that differs. `source` is what `expected` is, as in

@@ -35,6 +35,12 @@ DECLARE
     WHERE oid >= 16384 AND (changed IS NULL OR ARRAY[oid, reltoastrelid] && ARRAY(
       SELECT coalesce(indrelid, f.oid) FROM pg_class f LEFT JOIN pg_index ON indexrelid = f.oid
       WHERE relfilenode = ANY (changed))));
+  -- The folder of what other crash states have shown; see below.
+  memory text := nullif(current_setting('walcrash.memory', true), '');
+  schema_file text := format('%s/schema-%s', current_setting('walcrash.work', true),
+                             current_setting('walcrash.number', true));
+  schema text;
+  key text;
   lines text[] := '{}';
   more text[];
   object text := 'its catalogs';
@@ -42,7 +48,6 @@ DECLARE
   r record;
 BEGIN
   SET LOCAL exit_on_error = off;
-  PERFORM set_config('walcrash.tables', tables::text, false);
   IF of_cluster THEN
     lines := ARRAY(
       SELECT ARRAY['shared', format('prepared transaction %L', gid),
@@ -86,8 +91,18 @@ BEGIN
     lines := lines || ARRAY[[CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
                              here || 'catalog ' || r.relname, value || ' older rows']];
   END LOOP;
+  -- Right after a recovery, the files hold all that the buffers do.
+  IF current_setting('server_version_num')::int < 110000 OR EXISTS (SELECT FROM pg_prepared_xact())
+    OR stage = 'finished' THEN
+    memory := NULL;
+  ELSIF memory IS NOT NULL AND stage = 'found' THEN
+    schema := (SELECT md5(string_agg(line, ' ' ORDER BY line)) FROM unnest(lines) line);
+    EXECUTE format('COPY (SELECT %L) TO %L', schema, schema_file);
+  ELSIF memory IS NOT NULL THEN
+    schema := pg_read_file(schema_file, 0, 32, true);
+  END IF;
   FOR r IN
-    SELECT c.oid, relkind, format('%s.%I', relnamespace::regnamespace, relname) AS name,
+    SELECT c.oid, reltoastrelid, relkind, format('%s.%I', relnamespace::regnamespace, relname) AS name,
            relpersistence = 'u' AS unlogged, seqincrement, seqcache
     FROM pg_class c LEFT JOIN pg_sequence ON seqrelid = c.oid
     WHERE c.oid = ANY (tables) AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
@@ -99,13 +114,38 @@ BEGIN
                      r.name) INTO value USING r.seqincrement;
       value := format('at %s, step %s, cache %s', value, r.seqincrement, r.seqcache);
     ELSE
-      EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, 't.*'), r.name) INTO value;
+      -- Many crash states recover to the same files. A large table is not read and verified again
+      -- if its files, the schema and the fate of each transaction are those of one that has passed.
+      value := NULL;
+      IF schema IS NOT NULL AND pg_relation_size(r.oid) >= 1 << 20 THEN
+        SELECT md5(concat_ws(' ', stage, schema, here, object, txid_current_snapshot(), string_agg(
+          path || hash_array_extended(ARRAY[pg_read_binary_file(path, start, 1 << 20)], start),
+          ' ' ORDER BY path, start))) INTO key
+        FROM (SELECT pg_relation_filepath(id) || suffix || coalesce('.' || nullif(at / most, 0), ''),
+                     at % most
+              FROM (SELECT unnest(ARRAY[r.oid, nullif(r.reltoastrelid, 0)]) UNION SELECT indexrelid
+                    FROM pg_index WHERE indrelid IN (r.oid, r.reltoastrelid)) relations (id),
+                   (VALUES ('main', ''), ('vm', '_vm')) forks (fork, suffix),
+                   generate_series(0, pg_relation_size(id, fork) - 1, 1 << 20) at,
+                   pg_size_bytes(current_setting('segment_size')) most
+              UNION ALL SELECT folder || pg_ls_dir(folder), 0
+              FROM unnest('{pg_xact/, pg_multixact/offsets/, pg_multixact/members/}'::text[]) folder
+        ) pieces (path, start);
+        value := pg_read_file(memory || '/passed-' || key, 0, 100, true);
+        lines := lines || ARRAY[['key', key, here || object]];
+      END IF;
+      IF value IS NULL THEN
+        EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, 't.*'), r.name) INTO value;
+      ELSE
+        tables := array_remove(array_remove(tables, r.oid), r.reltoastrelid);
+      END IF;
     END IF;
     lines := lines || ARRAY[[
       CASE WHEN r.relkind <> 'S' THEN CASE WHEN r.unlogged THEN 'unlogged' ELSE 'exact' END
            WHEN r.unlogged THEN 'unlogged-sequence' ELSE 'sequence' END,
       here || object, value]];
   END LOOP;
+  PERFORM set_config('walcrash.tables', tables::text, false);
   object := 'its large objects';
   lines := lines || ARRAY(
     SELECT ARRAY['exact', here || 'large object ' || loid,

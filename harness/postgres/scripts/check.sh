@@ -17,7 +17,8 @@ read_scope
 options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_verbosity=default
   -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
   -c log_duration=off -c log_checkpoints=off -c synchronous_standby_names="
-[ "$depth" = look ] || options="$options -c fsync=off"
+memory=
+[ "$depth" = look ] || options="$options -c fsync=off" memory=${WALCRASH_PG_SCENARIO:?}
 
 # No process outlives a power failure, but here another may have the server's number by now.
 if [ -e postmaster.pid ] && read -r pid <postmaster.pid; then
@@ -34,7 +35,7 @@ fi
 single() {
   # shellcheck disable=SC2086 # lists of options
   sh -c ': >"$0/$$" && exec "$@" 2>&3' "$home/pids" "$bin/postgres" --single -j -D . $options $reading \
-    -c exit_on_error=on -c walcrash.work="$work" $scope \
+    -c exit_on_error=on -c walcrash.work="$work" -c walcrash.memory="$memory" $scope \
     -c walcrash.stage="$1" -c walcrash.number="$2" -- "$3" || [ $? = 137 ] || {
     echo "DETAIL:  This is database $3." >&3
     return 1
