@@ -31,7 +31,7 @@ walcrash_module(check USES search record PRIVATE Boost::filesystem)
 walcrash_module(wal USES explore PRIVATE Boost::headers PkgConfig::isal)
 walcrash_embed(wal corpus_files corpora/wal/matrix.txt)
 
-walcrash_module(scenario USES check explore PRIVATE Boost::filesystem)
+walcrash_module(scenario USES check conform PRIVATE Boost::filesystem)
 
 walcrash_module(vet USES scenario PRIVATE Boost::filesystem)
 
@@ -44,7 +44,7 @@ walcrash_embed(postgres known_fault_files harness/postgres/known/*.toml)
 walcrash_module(litmus USES sim PRIVATE Boost::filesystem)
 walcrash_embed(litmus litmus_files corpora/litmus/*.litmus)
 
-walcrash_module(conform USES litmus PRIVATE Boost::filesystem PkgConfig::fuse3)
+walcrash_module(conform USES litmus explore record PRIVATE Boost::filesystem PkgConfig::fuse3)
 
 walcrash_module(report USES result WITHOUT verbs PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 walcrash_embed(report page_files harness/report/page/*)

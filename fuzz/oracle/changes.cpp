@@ -113,7 +113,7 @@ class Lister {
 
   // Zeroes what was written in `range`. The last zeroing of a block that lies wholly in it frees
   // it.
-  void cut(InodeId file, Range range) {
+  void cut(InodeId file, Range range, Kind of_whole) {
     std::string& content = bytes(file);
     const Range inside = range.within({0, content.size()});
     if (inside.empty()) return;
@@ -121,8 +121,9 @@ class Lister {
     std::vector<std::uint64_t> freed;
     for (auto block = round_down(inside.begin, kBlock); block < inside.end; block += kBlock) {
       if (!written_.contains({file, block})) continue;
-      add_sectors(Kind::kZeroing, file, inside.within({block, block + kBlock}));
-      if (block < range.begin || range.end < block + kBlock) continue;
+      const bool whole = block >= range.begin && block + kBlock <= range.end;
+      add_sectors(whole ? of_whole : Kind::kTrim, file, inside.within({block, block + kBlock}));
+      if (!whole) continue;
       freed.push_back(block);
       freed_.push_back({changes_.size() - 1, file, block});
     }
@@ -141,7 +142,7 @@ class Lister {
 
   void apply(const trace::Truncate& truncate) {
     const std::size_t earlier = freed_.size();
-    cut(truncate.inode, {.begin = truncate.size});
+    cut(truncate.inode, {.begin = truncate.size}, Kind::kCut);
     resize(truncate.inode, truncate.size);
     // Here it is the new size that frees the blocks.
     for (Reuse& freed : std::span(freed_).subspan(earlier)) freed.freeing = changes_.size() - 1;
@@ -159,7 +160,7 @@ class Lister {
       }
     }
     if (allocate.zeroes) {
-      cut(allocate.inode, range);
+      cut(allocate.inode, range, Kind::kPunch);
     } else if (has_hazard(model_, Hazard::kStaleBytes)) {
       for (auto block = round_down(range.begin, kBlock); block < range.end; block += kBlock) {
         if (!written_.contains({allocate.inode, block})) add_stale_block(allocate.inode, block);
@@ -203,7 +204,13 @@ class Lister {
     set_entry(is_directory(create.inode) ? Kind::kMkdir : Kind::kCreate, create.entry,
               create.inode);
   }
-  void apply(const trace::Link& link) { set_entry(Kind::kLink, link.entry, link.inode); }
+  void apply(const trace::Link& link) {
+    const auto names_it = [&](const Change& change) {
+      return change.cell.type == Cell::Type::kEntry && change.on.contains(link.inode);
+    };
+    const bool first = count_names(link.inode) == 0 && std::ranges::none_of(changes_, names_it);
+    set_entry(first ? Kind::kFirstLink : Kind::kLink, link.entry, link.inode);
+  }
 
   void apply(const trace::Unlink& unlink) {
     const InodeId removed = at(unlink.entry);
@@ -219,7 +226,7 @@ class Lister {
   }
 
   void apply(const trace::Sync& sync) {
-    if (sync.error != 0 || sync.kind == trace::SyncKind::kSyncFileRange) return;
+    if (sync.error != 0 || trace::is_mere_request(sync.kind)) return;
     syncs_.push_back(sync);
     std::erase_if(unsynced_from_, [&](const auto& file) { return syncs_all(sync, file.first); });
     if (!unsynced_from_.contains(sync.inode)) return;
@@ -263,7 +270,7 @@ class Lister {
     const InodeId other = at(to);
     const bool moves_directory =
         from.directory != to.directory && (is_directory(moved) || is_directory(other));
-    const Kind kind = moves_directory ? Kind::kMoveDirectory : Kind::kRename;
+    const Kind kind = moves_directory ? Kind::kMoveDirectory : Kind::kExchange;
     set_entry(kind, to, moved);
     set_entry(kind, from, other);
     for (const Entry entry : again) {

@@ -14,15 +14,17 @@ using model::Kinds;
 constexpr std::size_t kBytesPerRule = 6;
 constexpr std::size_t kMostRules = 3;
 
-constexpr std::array<std::string_view, 15> kKinds{
-    "overwrite", "fill", "zeroing", "grow",   "resize",  "allocation", "mode",          "create",
-    "mkdir",     "link", "unlink",  "rename", "move-in", "move-out",   "move-directory"};
+constexpr std::array<std::string_view, 19> kKinds{
+    "overwrite",      "fill",  "trim",      "grow",     "resize",       "allocation", "mode",
+    "create",         "mkdir", "hard-link", "unlink",   "plain-rename", "move-in",    "move-out",
+    "move-directory", "cut",   "punch",     "exchange", "first-link"};
 constexpr std::array<std::string_view, 6> kOrderScopes{"cell", "name",      "call",
                                                        "file", "directory", "filesystem"};
 constexpr std::array<std::string_view, 8> kBarrierScopes{
     "file", "range", "directory", "both-directories", "names", "path", "new-path", "filesystem"};
 constexpr std::array<std::string_view, 7> kCalls{"fsync", "fdatasync", "O_DSYNC",        "O_SYNC",
                                                  "msync", "syncfs",    "sync_file_range"};
+constexpr std::array<std::string_view, 3> kAtomicScopes{"call", "block", "RWF_ATOMIC"};
 constexpr std::array<std::string_view, 3> kTargets{"any", "file", "directory"};
 constexpr std::array<std::string_view, 7> kHazards{
     "stale-bytes",  "block-reuse",  "failed-sync",     "lazy-allocation",
@@ -61,7 +63,9 @@ model::Rule random_rule(Choices choices) {
                        random_kinds(choices),
                        static_cast<model::Barrier::Scope>(choices.below(kBarrierScopes.size()))};
   } else if (form < 7) {
-    rule.body = model::Atomic{random_kinds(choices), choices.one_in(2)};
+    rule.body =
+        model::Atomic{random_kinds(choices),
+                      static_cast<model::Atomic::Scope>(choices.below(kAtomicScopes.size()))};
   } else {
     rule.body = static_cast<model::Hazard>(choices.below(kHazards.size()));
   }
@@ -89,7 +93,7 @@ struct RuleText {
   }
   std::string operator()(const model::Atomic& atomic) const {
     return fmt::format("joins {} within {}", words(atomic.joins, kKinds),
-                       atomic.per_block ? "block" : "call");
+                       kAtomicScopes.at(index_of(atomic.within)));
   }
   std::string operator()(model::Hazard hazard) const {
     return std::string(kHazards.at(index_of(hazard)));

@@ -143,7 +143,10 @@ class Generator {
     const std::uint64_t size = length(choices);
     // Repeated values matter to a search that remembers answers by value.
     const auto own = static_cast<char>('a' + (trace_.events.size() % 25));
-    emit(Write{inode, begin, data(trace_, choices.among({own, own, own, 'z', '\0'}), size)});
+    emit(Write{.inode = inode,
+               .offset = begin,
+               .data = data(trace_, choices.among({own, own, own, 'z', '\0'}), size),
+               .atomic = trace_.events.size() % 4 == 3});
     if (!choices.one_in(5)) return;
     emit(Sync{choices.among({SyncKind::kDsyncWrite, SyncKind::kSyncWrite}), inode,
               Range{begin, begin + size}, trace_.events.next_id(), choices.one_in(8) ? EIO : 0});

@@ -178,11 +178,14 @@ bool Rules::orders(std::size_t later, std::size_t earlier, bool spoiled) const {
 }
 
 bool Rules::joins(std::size_t a, std::size_t b) const {
+  using Scope = model::Atomic::Scope;
   const Change& one = changes[a];
   const Change& other = changes[b];
   return one.event == other.event && any_rule<model::Atomic>(model, [&](model::Atomic atomic) {
            return atomic.joins.has(one.kind) && atomic.joins.has(other.kind) &&
-                  (!atomic.per_block || (one.block && one.block == other.block));
+                  (atomic.within != Scope::kBlock || (one.block && one.block == other.block)) &&
+                  (atomic.within != Scope::kAtomicWrite ||
+                   is_atomic_write(trace.events.at(one.event).action));
          });
 }
 

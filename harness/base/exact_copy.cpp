@@ -1,7 +1,9 @@
 #include "walcrash/base/exact_copy.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/limits.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -117,9 +119,23 @@ class ExactCopier {
       foreign_.push_back(from_ + file.path);
     }
     copy_attributes(file);
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) copy_synchrony(file);
     require(S_ISLNK(status.st_mode) || ::chmod(target, status.st_mode & ALLPERMS) == 0, file);
     const std::array times{status.st_atim, status.st_mtim};
     require(::utimensat(AT_FDCWD, target, times.data(), AT_SYMLINK_NOFOLLOW) == 0, file);
+  }
+
+  // Those of chattr's attributes that bear on a crash.
+  void copy_synchrony(const File& file) const {
+    constexpr int kCopied = FS_SYNC_FL | FS_DIRSYNC_FL;
+    int wanted = 0;
+    int flags = 0;
+    const Fd target = open(file.target, O_RDONLY, file);
+    ::ioctl(open(file.source, O_RDONLY, file).get(), FS_IOC_GETFLAGS, &wanted);
+    ::ioctl(target.get(), FS_IOC_GETFLAGS, &flags);
+    if (((wanted ^ flags) & kCopied) == 0) return;
+    flags = (flags & ~kCopied) | (wanted & kCopied);
+    require(::ioctl(target.get(), FS_IOC_SETFLAGS, &flags) == 0, file);
   }
 
   void copy_attributes(const File& file) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
@@ -158,6 +159,12 @@ void TomlValue::allow_keys(std::initializer_list<std::string_view> keys) const {
       member.reject("unknown key '{}'; {}", member.key_, suggestion(member.key_, known));
     }
   }
+}
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream out;
+  out << toml::value(text);
+  return out.str();
 }
 
 }  // namespace walcrash

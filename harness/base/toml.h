@@ -71,4 +71,7 @@ class TomlValue {
   std::string key_;
 };
 
+// As a file must have it, with its quotes.
+std::string toml_string(const std::string& text);
+
 }  // namespace walcrash

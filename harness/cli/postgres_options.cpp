@@ -38,7 +38,7 @@ void add_postgres_options(Verb& verb, postgres::Request& request) {
               "Whom root runs PostgreSQL as (default: sudo's caller, or else nobody)",
               request.user);
   add_options(verb, request.settings,
-              {Group::kModels, Group::kSearch, Group::kEffort, Group::kFaults});
+              {Group::kModels, Group::kSearch, Group::kEffort, Group::kFaults, Group::kFindings});
 }
 
 postgres::FuzzListener fuzz_listener(Outputs& outputs) {

@@ -48,7 +48,8 @@ std::uint64_t ScenarioShard::work(std::string_view input) const {
   std::uint64_t digest = hash_bytes(input, hash_bytes(verb_));
   for (const CLI::Option* option : options_) {
     const std::string name = option->get_name();
-    if (name == "--jobs" || name == "--time-limit" || name == "--corpus") continue;
+    if (name == "--jobs" || name == "--time-limit" || name == "--corpus" || name == "--keep")
+      continue;
     for (const std::string& value : option->results()) {
       digest = hash_bytes(meaning(option, value), hash_bytes(name, digest));
     }

@@ -10,9 +10,10 @@ std::unique_ptr<Verb> make_program() {
       "Exit codes: 0 proved or covered, 1 violation, 2 error, 3 bounded.",
       "walcrash run --dir d --observe 'cat f' -- sh -c 'echo new > d/t && mv d/t d/f'");
   program->set_version_flag("--version", "walcrash " WALCRASH_VERSION, "Print the version");
-  for (const auto add : {add_run, add_record, add_check, add_audit, add_show, add_replay,
-                         add_mutate, add_merge, add_import, add_suite, add_postgres, add_vet,
-                         add_verify, add_wal, add_bench, add_models, add_litmus, add_conform})
+  for (const auto add :
+       {add_run, add_record, add_check, add_audit, add_show, add_replay, add_mutate, add_merge,
+        add_import, add_suite, add_postgres, add_vet, add_verify, add_wal, add_bench, add_models,
+        add_litmus, add_conform, add_confirm})
     add(*program);
   return program;
 }

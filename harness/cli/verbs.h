@@ -27,5 +27,6 @@ void add_bench(Verb& program);
 void add_models(Verb& program);
 void add_litmus(Verb& program);
 void add_conform(Verb& program);
+void add_confirm(Verb& program);
 
 }  // namespace walcrash::cli

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <map>
 
 #include <boost/icl/interval_set.hpp>
@@ -58,8 +59,6 @@ void disturb(WorkloadDirectory& directory, const litmus::Operation& op, litmus::
   }
 }
 
-}  // namespace
-
 std::vector<std::string> missing_for(const Filesystem& filesystem) {
   std::vector<std::string> missing;
   if (!can_mount(filesystem.type)) {
@@ -78,6 +77,15 @@ std::vector<std::string> missing_for(const Filesystem& filesystem) {
   }
   if (!find_tool(filesystem.mkfs[0])) missing.push_back("the program " + filesystem.mkfs[0]);
   return missing;
+}
+
+}  // namespace
+
+void require_means(const Filesystem& filesystem, std::string_view advice) {
+  const std::vector<std::string> missing = missing_for(filesystem);
+  if (missing.empty()) return;
+  fail("cannot crash a real {} here. Missing: {}{}", filesystem.name, fmt::join(missing, "; "),
+       advice);
 }
 
 CrashDevice::CrashDevice(Filesystem filesystem) : filesystem_(std::move(filesystem)) {
@@ -103,7 +111,6 @@ Crashes CrashDevice::crash(const litmus::Program& workload, unsigned runs, std::
       }
     }
   }
-  if (disk_.overflowed()) fail("the workload writes more than the disk can log; make it smaller");
 
   for (const auto& [tree, moments] : moments_of) {
     for (const auto& span : moments) {
@@ -113,25 +120,46 @@ Crashes CrashDevice::crash(const litmus::Program& workload, unsigned runs, std::
   return crashes;
 }
 
-Fd CrashDevice::mount(std::size_t log_length, const Image& image) {
+void CrashDevice::show(std::size_t log_length, const Image& image) {
   throw_if_interrupted();
   device_.wait_until_unused();
   // Before the rewind, so that nothing dirty lands on the image; after it, in case udev has read.
   device_.drop_cache();
   disk_.rewind(log_length, image.prefix, image.extra);
   device_.drop_cache();
+}
+
+Fd CrashDevice::mount(std::size_t log_length, const Image& image) {
+  show(log_length, image);
   return mount_detached(filesystem_.type, {"source=" + device_.path(), filesystem_.option});
+}
+
+Fd CrashDevice::mount_fresh() {
+  Fd top = mount(formatted_, {.prefix = formatted_});
+  if (!top) fail_errno("cannot mount a fresh {} on {}", filesystem_.name, device_.path());
+  disk_.set_moment(0);
+  return top;
+}
+
+void CrashDevice::save(std::size_t log_length, const Image& image, const std::string& path) {
+  show(log_length, image);
+  OutputFile file(path);
+  file.make_private();
+  std::array<char, LoggedDisk::kBlockSize> bytes{};
+  for (std::size_t block = 0; block < LoggedDisk::kBlocks; ++block) {
+    disk_.read(block, bytes);
+    file.write({bytes.data(), bytes.size()});
+  }
+  file.commit();
 }
 
 std::vector<Image> CrashDevice::record(const litmus::Program& workload, bool quiet,
                                        litmus::Random& random) {
-  const Fd top = mount(formatted_, {.prefix = formatted_});
-  if (!top) fail_errno("cannot mount a fresh {} on {}", filesystem_.name, device_.path());
-  disk_.set_moment(0);
+  const Fd top = mount_fresh();
   WorkloadDirectory directory(top, workload.start);
   const std::size_t begin = disk_.log().size();
 
-  disk_.hold_back_file_data(quiet || !random.one_in(4));
+  if (quiet || !random.one_in(4)) disk_.hold_back(LoggedDisk::Hold::kFileData);
   std::size_t returned = 0;
   for (const litmus::Operation& op : workload.ops) {
     directory.perform(op);
@@ -141,18 +169,24 @@ std::vector<Image> CrashDevice::record(const litmus::Program& workload, bool qui
   directory.perform({.kind = kBackgroundCommit});
   if (!quiet && random.one_in(2)) directory.perform({.kind = kSyncfs});
   const std::span<const LoggedDisk::Record> log = disk_.log();
-  disk_.hold_back_file_data(false);
+  disk_.hold_back(LoggedDisk::Hold::kNothing);
   return crash_images(log, begin, returned, random);
 }
 
-litmus::Listing CrashDevice::recover(std::size_t log_length, const Image& image) {
-  const Fd top = mount(log_length, image);
+Fd CrashDevice::mount_crashed(std::size_t log_length, const Image& image) {
+  if (disk_.overflowed()) fail("the workload writes more than the disk can log; make it smaller");
+  Fd top = mount(log_length, image);
   const int error = errno;
   if (!top && (error == ENOMEM || error == EBUSY || error == EMFILE || error == EINTR)) {
     throw_if_interrupted();
     fail("cannot mount {}: {}", device_.path(), errno_text(error));
   }
   if (!top) throw Damage("the image cannot be mounted: " + errno_text(error));
+  return top;
+}
+
+litmus::Listing CrashDevice::recover(std::size_t log_length, const Image& image) {
+  const Fd top = mount_crashed(log_length, image);
   try {
     return WorkloadDirectory::read(top);
   } catch (const Error& failure) {

@@ -15,8 +15,8 @@
 
 namespace walcrash::conform {
 
-// What this machine or this user lacks for a CrashDevice, a phrase each.
-std::vector<std::string> missing_for(const Filesystem& filesystem);
+// Throws an Error that says what this machine or this user lacks for a CrashDevice.
+void require_means(const Filesystem& filesystem, std::string_view advice = {});
 
 struct Crashes {
   std::vector<litmus::Sighting> sightings;
@@ -34,7 +34,17 @@ class CrashDevice {
   // of each. The seed fixes all but the kernel's timing.
   Crashes crash(const litmus::Program& workload, unsigned runs, std::uint64_t seed);
 
+  // The steps of that. Only one mount at a time: each lasts until its descriptors are closed.
+  // As mkfs left it, at moment 0.
+  Fd mount_fresh();
+  // Recovers an image of a log that is `log_length` long. Throws Error if that fails.
+  Fd mount_crashed(std::size_t log_length, const Image& image);
+  LoggedDisk& disk() { return disk_; }
+  // Writes the image as the crash left it, before any recovery.
+  void save(std::size_t log_length, const Image& image, const std::string& path);
+
  private:
+  void show(std::size_t log_length, const Image& image);
   Fd mount(std::size_t log_length, const Image& image);
   std::vector<Image> record(const litmus::Program& workload, bool quiet, litmus::Random& random);
   litmus::Listing recover(std::size_t log_length, const Image& image);

@@ -26,7 +26,7 @@ bool is_file_data(std::span<const char> bytes) {
 struct LoggedDisk::Shared {
   std::atomic<std::size_t> length;
   std::atomic<std::uint32_t> moment;
-  std::atomic<bool> holding;
+  std::atomic<Hold> holding;
   std::atomic<bool> overflowed;
   std::array<std::uint32_t, kBlocks> newest;  // one more than the record that a block shows, or 0
   std::array<Record, kMaxRecords> records;
@@ -77,15 +77,16 @@ bool LoggedDisk::append(Record::Kind kind, std::size_t block) {
 }
 
 bool LoggedDisk::holds_back(std::span<const char, kBlockSize> bytes) const {
-  return shared_->holding && is_file_data(bytes);
+  const Hold which = shared_->holding;
+  return which == Hold::kFileData ? is_file_data(bytes) : which == Hold::kEverything;
 }
 
 void LoggedDisk::set_moment(std::size_t moment) {
   shared_->moment = static_cast<std::uint32_t>(moment);
 }
 
-void LoggedDisk::hold_back_file_data(bool hold) {
-  shared_->holding = hold;
+void LoggedDisk::hold_back(Hold which) {
+  shared_->holding = which;
 }
 
 std::span<const LoggedDisk::Record> LoggedDisk::log() const {

@@ -36,7 +36,8 @@ class LoggedDisk {
 
   // For its owner, at any time.
   void set_moment(std::size_t moment);
-  void hold_back_file_data(bool hold);
+  enum class Hold : std::uint8_t { kNothing, kFileData, kEverything };
+  void hold_back(Hold which);
   std::span<const Record> log() const;
   bool overflowed() const;
 

@@ -7,6 +7,7 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/conform/crash_device.h"
+#include "walcrash/litmus/call_mixes.h"
 #include "walcrash/litmus/random_case.h"
 
 namespace walcrash::conform {
@@ -36,18 +37,12 @@ std::vector<litmus::Case> chosen_cases(const Request& request) {
   if (cases.empty() && !request.no_litmus) cases = litmus::builtin_litmus_tests();
   const std::uint64_t random = request.random.value_or(request.cases.empty() ? kDefaultRandom : 0);
   for (std::uint64_t i = 0; i < random; ++i) cases.push_back(litmus::random_case(request.seed + i));
+  for (std::uint64_t i = 0; request.pairs && i < litmus::call_pairs(); ++i) {
+    cases.push_back(litmus::call_pair(request.seed + i));
+  }
   if (cases.empty()) fail("there is nothing to run: --no-litmus needs --random 1 or more");
   for (litmus::Case& one : cases) one.sightings.clear();
   return cases;
-}
-
-void require_means(const std::vector<Filesystem>& filesystems) {
-  for (const Filesystem& filesystem : filesystems) {
-    const std::vector<std::string> missing = missing_for(filesystem);
-    if (missing.empty()) continue;
-    fail("cannot crash a real {} here. Missing: {}. --recorded judges saved states without these",
-         filesystem.name, fmt::join(missing, "; "));
-  }
 }
 
 // Adds what it sees to `cases`.
@@ -79,7 +74,10 @@ std::vector<litmus::Case> run_trials(const Request& request,
   const std::vector<Filesystem> filesystems = chosen_filesystems(request);
   std::vector<litmus::Case> cases = chosen_cases(request);
   const std::vector<model::Model> models = model::load_all(request.models);
-  if (!request.recorded) require_means(filesystems);
+  for (const Filesystem& filesystem : filesystems) {
+    if (!request.recorded)
+      require_means(filesystem, ". --recorded judges saved states without these");
+  }
 
   for (const Filesystem& filesystem : filesystems) {
     Trial trial{.filesystem = filesystem.name};

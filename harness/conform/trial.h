@@ -13,6 +13,7 @@ struct Request {
   std::vector<std::string> models;       // empty for each filesystem's own
   std::vector<std::string> cases;        // litmus tests or files
   std::optional<std::uint64_t> random;   // how many random workloads
+  bool pairs = false;                    // also every pair of calls, with each kind of sync
   std::uint64_t seed = 1;
   unsigned runs = 2;
   bool no_litmus = false;

@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "walcrash/base/error.h"
@@ -56,6 +59,36 @@ void write_aligned(const Fd& file, const litmus::Operation& op) {
   write_at(file.get(), op.offset, {aligned, op.data.size()}, op.path);
 }
 
+int link_tmpfile(const Fd& directory, const litmus::Operation& op) {
+  const std::size_t slash = op.path.rfind('/');
+  const Fd file = open_in(directory, slash == std::string::npos ? "." : op.path.substr(0, slash),
+                          O_TMPFILE | O_WRONLY | op.flags);
+  write_aligned(file, op);
+  return ::linkat(file.get(), "", directory.get(), op.path.c_str(), AT_EMPTY_PATH);
+}
+
+std::size_t size_of(const Fd& file) {
+  return static_cast<std::size_t>(::lseek(file.get(), 0, SEEK_END));
+}
+
+// For a store or an msync.
+int use_mapping(const Fd& file, const litmus::Operation& op) {
+  const std::size_t size = size_of(file);
+  void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return -1;
+  std::ranges::copy(op.data, static_cast<char*>(memory) + op.offset);
+  const int result = op.kind == kMsync ? ::msync(memory, size, MS_SYNC) : 0;
+  return ::munmap(memory, size) | result;
+}
+
+int copy_all(const Fd& from, const Fd& to) {
+  const auto size = static_cast<off_t>(size_of(from));
+  for (off_t done = 0; done < size;) {
+    if (::copy_file_range(from.get(), &done, to.get(), nullptr, size - done, 0) <= 0) return -1;
+  }
+  return 0;
+}
+
 // Returns what the system call does.
 int call(const Fd& directory, const litmus::Operation& op) {
   const int at = directory.get();
@@ -63,18 +96,30 @@ int call(const Fd& directory, const litmus::Operation& op) {
   const auto opened = [&](int flags) { return open_in(directory, op.path, flags); };
   const auto offset = static_cast<off_t>(op.offset);
   const auto size = static_cast<off_t>(op.size);
+  const std::string attribute(litmus::kAttribute);
   constexpr int kPunchHole = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
   constexpr unsigned kWriteAndWait =
       SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
   switch (op.kind) {
     case kCreate: opened(O_WRONLY | O_CREAT | O_EXCL); return 0;
     case kMkdir: return ::mkdirat(at, path, litmus::kDirectoryMode);
+    case kSymlink: return ::symlinkat(std::string(litmus::kLinkTarget).c_str(), at, path);
+    case kMkfifo: return ::mkfifoat(at, path, litmus::kFileMode);
+    case kTmpfile: return link_tmpfile(directory, op);
     case kUnlink: return ::unlinkat(at, path, 0);
     case kRmdir: return ::unlinkat(at, path, AT_REMOVEDIR);
     case kLink: return ::linkat(at, path, at, op.to.c_str(), 0);
     case kRename: return ::renameat(at, path, at, op.to.c_str());
     case kExchange: return ::renameat2(at, path, at, op.to.c_str(), RENAME_EXCHANGE);
     case kWrite: write_aligned(opened(O_WRONLY | op.flags), op); return 0;
+    case kStore:
+    case kMsync: return use_mapping(opened(O_RDWR), op);
+    case kCopy: return copy_all(opened(O_RDONLY), open_in(directory, op.to, O_WRONLY));
+    case kReserve: return ::fallocate(opened(O_WRONLY).get(), FALLOC_FL_KEEP_SIZE, 0, size);
+    case kZero: return ::fallocate(opened(O_WRONLY).get(), FALLOC_FL_ZERO_RANGE, offset, size);
+    case kSetxattr:
+      return ::fsetxattr(opened(O_RDONLY).get(), attribute.c_str(), attribute.data(),
+                         attribute.size(), 0);
     case kTruncate: return ::ftruncate(opened(O_WRONLY).get(), size);
     case kFallocate: return ::fallocate(opened(O_WRONLY).get(), 0, 0, size);
     case kPunch: return ::fallocate(opened(O_WRONLY).get(), kPunchHole, offset, size);
@@ -99,12 +144,24 @@ void read_directory(const Fd& directory, const std::string& path, litmus::Listin
   if (path.size() > kMaxPathLength) fail("the directories have no bottom");
   for (const std::string& name : list_directory(directory.get(), ".", path + "/")) {
     const std::string child_path = litmus::path_in(path, name);
-    const Fd child = open_in(directory, name, O_RDONLY | O_NOATIME | O_NONBLOCK);
     struct stat status{};
-    if (::fstat(child.get(), &status) != 0) fail_errno("cannot stat {}", child_path);
+    if (::fstatat(directory.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+      fail_errno("cannot stat {}", child_path);
+    }
     litmus::Node& node = tree[child_path];
-    node = {.directory = S_ISDIR(status.st_mode), .mode = status.st_mode & 0777U};
-    if (node.directory) {
+    node.mode = status.st_mode & 0777U;
+    if (S_ISLNK(status.st_mode) && status.st_size != std::ssize(litmus::kLinkTarget)) {
+      fail("the symlink {} has lost its target", child_path);
+    }
+    if (S_ISLNK(status.st_mode) || S_ISFIFO(status.st_mode)) {
+      node.type = S_ISLNK(status.st_mode) ? trace::FileType::kSymlink : trace::FileType::kFifo;
+      continue;
+    }
+    const Fd child = open_in(directory, name, O_RDONLY | O_NOATIME | O_NONBLOCK);
+    node.has_attribute =
+        ::fgetxattr(child.get(), std::string(litmus::kAttribute).c_str(), nullptr, 0) > 0;
+    if (S_ISDIR(status.st_mode)) {
+      node.type = trace::FileType::kDirectory;
       read_directory(child, child_path, tree);
       continue;
     }
@@ -122,8 +179,11 @@ void read_directory(const Fd& directory, const std::string& path, litmus::Listin
 WorkloadDirectory::WorkloadDirectory(const Fd& top, const litmus::Listing& start)
     : work_(make_directory(top, kWork)), elsewhere_(make_directory(top, kElsewhere)) {
   for (const auto& [path, node] : start) {
-    perform({.kind = node.directory ? kMkdir : kCreate, .path = path});
-    perform({.kind = kChmod, .path = path, .mode = node.mode});
+    constexpr std::array kMakers{kCreate, kMkdir, kSymlink, kMkfifo};  // by trace::FileType
+    perform({.kind = kMakers.at(index_of(node.type)), .path = path});
+    if (node.mode != litmus::usual_mode(node.type))
+      perform({.kind = kChmod, .path = path, .mode = node.mode});
+    if (node.has_attribute) perform({.kind = kSetxattr, .path = path});
     if (!node.content.empty()) {
       perform({.kind = kWrite, .path = path, .data = node.content});
     }

@@ -1,5 +1,7 @@
 #include "walcrash/explore/prover.h"
 
+#include <algorithm>
+
 #include "walcrash/base/error.h"
 #include "walcrash/explore/proof.h"
 #include "walcrash/search/checker_validation.h"
@@ -62,6 +64,24 @@ Prover::~Prover() = default;
 
 result::Result Prover::prove(const model::Model& model, const Options& options) {
   return explore::prove(*session_, model, options);
+}
+
+Prover::Comparison Prover::comparison(const sim::StateClass& finding, const std::string& check) {
+  const std::vector<std::string>& names = session_->checks.names;
+  const search::CheckedState which{
+      static_cast<std::size_t>(std::ranges::find(names, check) - names.begin()), finding.point(),
+      finding.root_losses()};
+  return [session = session_.get(), which,
+          effects = finding.shared_effects()](sim::View& other) -> std::optional<Failure> {
+    const search::Judge judge = session->judge();
+    search::SearchContext context{{effects, 1}, &session->answers, &judge};
+    const search::Symptom symptom = context.failure_in(which).value().symptom;
+    const search::Question question = context.pose(which);
+    const search::CheckOutcome outcome{session->run(question, other)};
+    const std::optional<search::Objection> objection = judge.objection(question, outcome);
+    if (!objection) return std::nullopt;
+    return Failure{objection->symptom == symptom, outcome.first.answer->output + objection->reason};
+  };
 }
 
 }  // namespace walcrash::explore

@@ -74,6 +74,15 @@ class Prover {
   // Finding::replay empty.
   result::Result prove(const model::Model& model, const Options& options);
 
+  // For `confirm`: runs a check on states that come from elsewhere, and judges each as if it were
+  // that of a finding. It answers unless the state passes. The prover must outlive it.
+  struct Failure {
+    bool is_alike = false;  // it has the finding's complaint
+    std::string output;
+  };
+  using Comparison = std::function<std::optional<Failure>(sim::View&)>;
+  Comparison comparison(const sim::StateClass& finding, const std::string& check);
+
   class Session;
 
  private:

@@ -125,7 +125,7 @@ std::string Explainer::part(const sim::Effect& effect) const {
       return fmt::format("the freeing of {}, which now hold another write's data", stretch);
     case Cell::Kind::kSector:
       if (effect.role == Role::kAfterStale) return stretch + ", which show stale bytes";
-      return effect.kind == model::Kind::kZeroing ? "the zeroing of " + stretch : stretch;
+      return model::kZeroing.has(effect.kind) ? "the zeroing of " + stretch : stretch;
     case Cell::Kind::kSize: return "the new size of " + counted(effect.value, "byte");
     case Cell::Kind::kPermissions: return "the new mode and owner";
     case Cell::Kind::kEntry: break;

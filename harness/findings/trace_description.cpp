@@ -110,6 +110,7 @@ result::Scope scope_of(const trace::Trace& trace) {
                       .ignored = recording.ignored,
                       .faults = recording.faults,
                       .windows = windows_in(trace, trace.events.size()),
+                      .notes = recording.notes,
                       .warnings = recording.warnings};
   if (!recording.others.empty()) {
     std::string names = ".";

@@ -78,7 +78,8 @@ void write_bytes(const Step& step, OpenFile& file, InodeId inode, std::string_vi
     begin = advance(step, file, offset, bytes.size());
   }
   if (begin > trace::kMaxFileSize) fail("its offset passes the limit of a file's size");
-  const trace::Write write{inode, begin, directory.trace().payloads->add(bytes)};
+  const trace::Write write{inode, begin, directory.trace().payloads->add(bytes),
+                           (flags & tracer::kAtomicWrite) != 0};
   step.emit(write);
   if (const auto sync = directory.sync_after(write, file.flags, flags)) step.emit(*sync);
 }

@@ -32,7 +32,7 @@ std::vector<std::string_view> words_of(std::string_view line) {
 
 Condition parse_condition(std::string_view word) {
   if (word.starts_with('!')) return {.path = parse_path(word.substr(1)), .exists = false};
-  if (word.find_first_of("=@") == std::string_view::npos && !word.ends_with('/')) {
+  if (word.find_first_of("=@:") == std::string_view::npos && !word.ends_with('/')) {
     return {.path = parse_path(word)};
   }
   auto [path, node] = parse_node(word);

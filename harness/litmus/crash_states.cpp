@@ -19,13 +19,19 @@ bool is_directory(const View& view, InodeId inode) {
   return view.trace().inodes[inode].type == trace::FileType::kDirectory;
 }
 
+Node node_without_content(View& view, InodeId inode) {
+  const trace::Permissions permissions = view.permissions(inode);
+  return {view.trace().inodes[inode].type, permissions.mode,
+          permissions.attributes != trace::NameId{}};
+}
+
 // The comparisons below read no further than the first mismatch, which is what keeps the search for
 // one state among 2^n short.
 
 bool is_node(View& view, InodeId inode, const Node& node) {
-  if (is_directory(view, inode) != node.directory) return false;
-  if (view.permissions(inode).mode != node.mode) return false;
-  if (node.directory) return true;
+  const Node actual = node_without_content(view, inode);
+  if (actual != Node{node.type, node.mode, node.has_attribute}) return false;
+  if (node.type != trace::FileType::kFile) return true;
   if (view.size(inode) != node.content.size()) return false;
   std::array<char, kSector> sector{};
   for (std::size_t offset = 0; offset < node.content.size(); offset += kSector) {
@@ -50,7 +56,7 @@ std::optional<std::size_t> count_matches(View& view, InodeId directory, const st
     if (!inode) continue;
     if (!is_node(view, *inode, expected->second)) return std::nullopt;
     const auto below =
-        expected->second.directory ? count_matches(view, *inode, expected->first, tree) : 0;
+        expected->second.is_directory() ? count_matches(view, *inode, expected->first, tree) : 0;
     if (!below) return std::nullopt;
     matches += 1 + *below;
   }
@@ -70,12 +76,9 @@ void copy_directory(View& view, InodeId directory, const std::string& path, List
   for (const sim::Child& child : view.list(directory)) {
     const std::string child_path = path_in(path, child.name);
     Node& node = tree[child_path];
-    node = {.directory = is_directory(view, child.inode),
-            .mode = view.permissions(child.inode).mode};
-    if (node.directory) {
-      copy_directory(view, child.inode, child_path, tree);
-      continue;
-    }
+    node = node_without_content(view, child.inode);
+    if (node.is_directory()) copy_directory(view, child.inode, child_path, tree);
+    if (node.type != trace::FileType::kFile) continue;
     node.content.resize(view.size(child.inode));
     view.read(child.inode, 0, node.content);
     mask_stale(node.content);

@@ -1,6 +1,7 @@
 #include "walcrash/litmus/listing.h"
 
 #include <algorithm>
+#include <array>
 
 #include <boost/filesystem/path.hpp>
 #include <fmt/ranges.h>
@@ -12,6 +13,8 @@ namespace walcrash::litmus {
 namespace {
 
 constexpr std::size_t kMaxPath = 200;
+// What follows a path, by trace::FileType.
+constexpr std::array<std::string_view, 4> kSuffixes{"=", "/", ":symlink", ":fifo"};
 
 bool is_capital(char c) {
   return c >= 'A' && c <= 'Z';
@@ -23,6 +26,11 @@ bool is_name_character(char c) {
 }
 
 }  // namespace
+
+std::uint32_t usual_mode(trace::FileType type) {
+  if (type == trace::FileType::kSymlink) return 0777;
+  return type == trace::FileType::kDirectory ? kDirectoryMode : kFileMode;
+}
 
 void mask_stale(std::span<char> bytes) {
   for (char& byte : bytes) {
@@ -72,18 +80,22 @@ std::string parse_content(std::string_view word) {
 Listing::value_type parse_node(std::string_view word) {
   const std::size_t at = word.find('@');
   const std::string_view body = word.substr(0, at);
-  const std::size_t equals = body.find('=');
-  if (equals == std::string_view::npos && !body.ends_with('/')) {
+  const std::size_t end = std::min(body.find_first_of("=:"), body.size() - 1);
+  const auto* suffix = std::ranges::find_if(kSuffixes, [&](std::string_view one) {
+    return !body.empty() && (one == "=" ? body[end] == '=' : body.substr(end) == one);
+  });
+  if (suffix == kSuffixes.end()) {
     fail("'{}' is neither a file such as f=A*100 nor a directory such as d/", word);
   }
-  Node node{.directory = equals == std::string_view::npos};
-  if (node.directory) {
-    node.mode = kDirectoryMode;
-  } else {
-    node.content = parse_content(body.substr(equals + 1));
+  Node node{.type = static_cast<trace::FileType>(suffix - kSuffixes.begin())};
+  node.mode = usual_mode(node.type);
+  if (*suffix == "=") node.content = parse_content(body.substr(end + 1));
+  if (at != std::string_view::npos) {
+    node.has_attribute = word.ends_with('x');
+    word.remove_suffix(node.has_attribute ? 1 : 0);
+    node.mode = parse_mode(word.substr(at + 1));
   }
-  if (at != std::string_view::npos) node.mode = parse_mode(word.substr(at + 1));
-  return {parse_path(body.substr(0, std::min(equals, body.size() - 1))), std::move(node)};
+  return {parse_path(body.substr(0, end)), std::move(node)};
 }
 
 Listing parse_listing(Words words) {
@@ -94,7 +106,7 @@ Listing parse_listing(Words words) {
   }
   for (const auto& [path, node] : listing) {
     const std::string directory = boost::filesystem::path(path).parent_path().string();
-    if (!directory.empty() && !(listing.contains(directory) && listing[directory].directory)) {
+    if (!directory.empty() && !(listing.contains(directory) && listing[directory].is_directory())) {
       fail("'{}' needs its directory: add {}/", path, directory);
     }
   }
@@ -114,9 +126,10 @@ std::string content_text(std::string_view content) {
 std::string listing_text(const Listing& listing) {
   std::vector<std::string> words;
   for (const auto& [path, node] : listing) {
-    std::string word = path + (node.directory ? "/" : "=" + content_text(node.content));
-    if (node.mode != (node.directory ? kDirectoryMode : kFileMode)) {
-      word += fmt::format("@{:o}", node.mode);
+    std::string word =
+        fmt::format("{}{}{}", path, kSuffixes.at(index_of(node.type)), content_text(node.content));
+    if (node.mode != usual_mode(node.type) || node.has_attribute) {
+      word += fmt::format("@{:o}{}", node.mode, node.has_attribute ? "x" : "");
     }
     words.push_back(std::move(word));
   }

@@ -1,4 +1,4 @@
-// A small directory tree as a value, and its text: `d/ d/f=A*100+0*3996 g=@600`.
+// A small directory tree as a value, and its text: `d/ d/f=A*100+0*3996 g=@600 s:symlink`.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "walcrash/trace/trace.h"
 
 namespace walcrash::litmus {
 
@@ -20,11 +22,20 @@ constexpr std::uint32_t kDirectoryMode = 0755;
 // Workloads write only capital letters and zeros. This stands for any other byte.
 constexpr char kStaleByte = '?';
 
+// Every symlink has this target, and `setxattr` gives this attribute its own name as its value.
+constexpr std::string_view kLinkTarget = "nowhere";
+constexpr std::string_view kAttribute = "user.walcrash";
+
+// The one that it is made with.
+std::uint32_t usual_mode(trace::FileType type);
+
 struct Node {
-  bool directory = false;
+  trace::FileType type = trace::FileType::kFile;
   std::uint32_t mode = kFileMode;
+  bool has_attribute = false;
   std::string content;
 
+  bool is_directory() const { return type == trace::FileType::kDirectory; }
   auto operator<=>(const Node&) const = default;
 };
 

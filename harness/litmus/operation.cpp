@@ -26,16 +26,25 @@ struct Form {
 constexpr auto kForms = std::to_array<Form>({
     {Kind::kCreate, "create PATH"},
     {Kind::kMkdir, "mkdir PATH"},
+    {Kind::kSymlink, "symlink PATH"},
+    {Kind::kMkfifo, "mkfifo PATH"},
+    {Kind::kTmpfile, "tmpfile PATH DATA"},
     {Kind::kUnlink, "unlink PATH"},
     {Kind::kRmdir, "rmdir PATH"},
     {Kind::kLink, "link PATH TO"},
     {Kind::kRename, "rename PATH TO"},
     {Kind::kExchange, "exchange PATH TO"},
     {Kind::kWrite, "write PATH OFFSET DATA"},
+    {Kind::kStore, "store PATH OFFSET DATA"},
+    {Kind::kCopy, "copy PATH TO"},
     {Kind::kTruncate, "truncate PATH SIZE"},
     {Kind::kFallocate, "fallocate PATH SIZE"},
     {Kind::kPunch, "punch PATH OFFSET SIZE"},
+    {Kind::kReserve, "reserve PATH SIZE"},
+    {Kind::kZero, "zero PATH OFFSET SIZE"},
     {Kind::kChmod, "chmod PATH MODE"},
+    {Kind::kSetxattr, "setxattr PATH"},
+    {Kind::kMsync, "msync PATH"},
     {Kind::kFsync, "fsync PATH"},
     {Kind::kFdatasync, "fdatasync PATH"},
     {Kind::kSyncFileRange, "sync_file_range PATH"},
@@ -79,7 +88,8 @@ std::string argument_text(std::string_view role, const Operation& op) {
 Operation parse_operation(Words words) {
   const Form& form = kForms.at(choose("call", words[0], kForms, &Form::name));
   const std::vector<std::string_view> roles = form.words();
-  if (words.size() < roles.size() || (words.size() > roles.size() && form.kind != Kind::kWrite)) {
+  const bool takes_flags = form.kind == Kind::kWrite || form.kind == Kind::kTmpfile;
+  if (words.size() < roles.size() || (words.size() > roles.size() && !takes_flags)) {
     fail("write this call as: {}", form.usage);
   }
   Operation op{.kind = form.kind};

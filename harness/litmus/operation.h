@@ -14,18 +14,27 @@ struct Operation {
   enum class Kind : std::uint8_t {
     kCreate,
     kMkdir,
+    kSymlink,
+    kMkfifo,
+    kTmpfile,  // opens with O_TMPFILE, writes, and links
     kUnlink,
     kRmdir,
     kLink,
     kRename,
     kExchange,
     kWrite,
+    kStore,  // through a shared mapping
+    kCopy,   // all of a file, to the start of another
     kTruncate,
     kFallocate,  // from offset 0
+    kReserve,    // the same with FALLOC_FL_KEEP_SIZE
     kPunch,
+    kZero,
     kChmod,
+    kSetxattr,
     kFsync,
     kFdatasync,
+    kMsync,
     kSyncFileRange,
     kSyncfs,
     // What the kernel or another program may do at any time. A model sees nothing of these.
@@ -41,7 +50,7 @@ struct Operation {
   std::uint64_t size = 0;
   std::string data;
   std::uint32_t mode = 0;
-  int flags = 0;  // of a write: O_DSYNC or O_SYNC, and O_DIRECT
+  int flags = 0;  // of a write or a tmpfile: O_DSYNC or O_SYNC, and O_DIRECT
 
   bool operator==(const Operation&) const = default;
 };

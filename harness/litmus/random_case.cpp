@@ -3,8 +3,9 @@
 #include <fcntl.h>
 
 #include <boost/filesystem/path.hpp>
+#include <fmt/core.h>
 
-#include "walcrash/base/error.h"
+#include "walcrash/litmus/call_mixes.h"
 #include "walcrash/litmus/random.h"
 #include "walcrash/litmus/trace_builder.h"
 #include "walcrash/sim/view.h"
@@ -64,7 +65,7 @@ class Generator {
       // A few tries for each kind keep those that seldom fit from being crowded out.
       for (int tries = 0; tries < 8; ++tries) {
         const Operation op = op_of(kind, static_cast<char>('N' + workload.ops.size()));
-        if (!succeeds(builder, op)) continue;
+        if ((!op.to.empty() && op.to == op.path) || !builder.try_add(op)) continue;
         workload.ops.push_back(op);
         break;
       }
@@ -73,19 +74,9 @@ class Generator {
   }
 
  private:
-  static bool succeeds(TraceBuilder& builder, const Operation& op) {
-    try {
-      if (!op.to.empty() && op.to == op.path) return false;
-      builder.add(op);
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
   Listing start() {
     Listing start;
-    if (!theme_.directories.empty()) start["d"] = {.directory = true, .mode = kDirectoryMode};
+    if (!theme_.directories.empty()) start["d"] = {trace::FileType::kDirectory, kDirectoryMode};
     char letter = 'A';
     for (const std::string& path : theme_.files) {
       const std::string directory = boost::filesystem::path(path).parent_path().string();
@@ -155,6 +146,8 @@ class Generator {
 }  // namespace
 
 Case random_case(std::uint64_t seed) {
+  if (seed % 3 == 1) return call_pair(seed / 3);
+  if (seed % 3 == 2) return call_triple(seed / 3);
   Generator generator(seed);
   return {.name = fmt::format("{}-{}", generator.theme(), seed), .workload = generator.workload()};
 }

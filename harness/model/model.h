@@ -40,30 +40,37 @@ class Set {
 };
 
 // The kinds of effect. The comments give the words of a model file. The groups are "data", "size",
-// "entry", "metadata" (all but data) and "any".
+// "entry", "metadata" (all but data) and "any"; and "zeroing" (trim, cut and punch), "rename" (with
+// exchange) and "link" (with first-link).
 enum class Kind : std::uint8_t {
   kOverwrite,      // "overwrite": data, a sector of a block that held data
   kFill,           // "fill": data, a sector of a block that this call is the first to write
-  kZeroing,        // "zeroing": data, a sector cut by a truncation or a punched hole
+  kTrim,           // "trim": data, a sector of a block of which a part is dropped
   kGrow,           // "grow": size, one step of a write
   kResize,         // "resize": size, set by truncate or fallocate
   kAllocation,     // "allocation": a block becomes mapped, or unmapped
   kMode,           // "mode": the mode and the owner
   kCreate,         // "create": entry, the first name of anything but a directory
   kMkdir,          // "mkdir": entry
-  kLink,           // "link": entry
+  kLink,           // "hard-link": entry
   kUnlink,         // "unlink": entry; also rmdir
-  kRename,         // "rename": entry, either name of a rename in one directory or of an exchange
+  kRename,         // "plain-rename": entry, either name of a rename in one directory
   kMoveIn,         // "move-in": entry, the new name of a file that moves across directories
   kMoveOut,        // "move-out": entry, the removal of its old name
   kMoveDirectory,  // "move-directory": entry, either name of a directory that moves across
+  kCut,            // "cut": data, a sector of a whole block that a truncation drops
+  kPunch,          // "punch": data, a sector of a whole block that fallocate drops
+  kExchange,       // "exchange": entry, either name of one that moves no directory across
+  kFirstLink,      // "first-link": entry, the first name of an O_TMPFILE file
 };
 using Kinds = Set<Kind>;
 
-constexpr Kinds kData{Kind::kOverwrite, Kind::kFill, Kind::kZeroing};
+constexpr Kinds kZeroing{Kind::kTrim, Kind::kCut, Kind::kPunch};
+constexpr Kinds kData = Kinds{Kind::kOverwrite, Kind::kFill} | kZeroing;
 constexpr Kinds kSize{Kind::kGrow, Kind::kResize};
-constexpr Kinds kEntry{Kind::kCreate, Kind::kMkdir,  Kind::kLink,    Kind::kUnlink,
-                       Kind::kRename, Kind::kMoveIn, Kind::kMoveOut, Kind::kMoveDirectory};
+constexpr Kinds kEntry{Kind::kCreate,   Kind::kMkdir,    Kind::kLink,    Kind::kUnlink,
+                       Kind::kRename,   Kind::kMoveIn,   Kind::kMoveOut, Kind::kMoveDirectory,
+                       Kind::kExchange, Kind::kFirstLink};
 
 // An effect of a kind in `effects` is on disk only if every earlier one of a kind in `needs`,
 // within the scope, is. A write's effects are issued block by block: allocation, data, size step.
@@ -92,6 +99,8 @@ enum class Call : std::uint8_t {
   kMsync,          // "msync"
   kSyncfs,         // "syncfs"; also sync
   kSyncFileRange,  // "sync_file_range"
+  kDirsyncMount,   // "dirsync": a change of a directory, under the mount option dirsync or sync
+  kDirsyncFlag,    // "+D": a change of a directory that has the attribute D or S
 };
 
 // When one of `calls` returns successfully, the effects of a kind in `forces`, within the scope,
@@ -116,11 +125,16 @@ struct Barrier {
   bool operator==(const Barrier&) const = default;
 };
 
-// The changes of a kind in `joins` that one call makes are one effect; with `per_block`
-// (within = "block", not "call"), those to one block of 4096 bytes are.
+// The changes of a kind in `joins` that one call makes, within the scope, are one effect.
 struct Atomic {
+  enum class Scope : std::uint8_t {
+    kCall,         // "call": all
+    kBlock,        // "block": those to one block of 4096 bytes
+    kAtomicWrite,  // "RWF_ATOMIC": all, if it is a write with that flag
+  };
+
   Kinds joins;
-  bool per_block = false;
+  Scope within = Scope::kCall;
   bool operator==(const Atomic&) const = default;
 };
 
@@ -153,6 +167,8 @@ enum class Hazard : std::uint8_t {
   // synced since that name was made. In the latter case an exchange is followed by an unlink and a
   // link of the name.
   kTwoStepReplace,
+  // "stepwise-truncation": a truncation by more than 32 MiB is first one by just that much.
+  kStepwiseTruncation,
 };
 
 struct Rule {

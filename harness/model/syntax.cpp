@@ -30,16 +30,23 @@ constexpr auto kKindWords = std::to_array<Word<Kinds>>({
     {"entry", kEntry},
     {"overwrite", {Kind::kOverwrite}},
     {"fill", {Kind::kFill}},
-    {"zeroing", {Kind::kZeroing}},
+    {"zeroing", kZeroing},
+    {"trim", {Kind::kTrim}},
+    {"cut", {Kind::kCut}},
+    {"punch", {Kind::kPunch}},
     {"grow", {Kind::kGrow}},
     {"resize", {Kind::kResize}},
     {"allocation", {Kind::kAllocation}},
     {"mode", {Kind::kMode}},
     {"create", {Kind::kCreate}},
     {"mkdir", {Kind::kMkdir}},
-    {"link", {Kind::kLink}},
+    {"link", {Kind::kLink, Kind::kFirstLink}},
+    {"hard-link", {Kind::kLink}},
+    {"first-link", {Kind::kFirstLink}},
     {"unlink", {Kind::kUnlink}},
-    {"rename", {Kind::kRename}},
+    {"rename", {Kind::kRename, Kind::kExchange}},
+    {"plain-rename", {Kind::kRename}},
+    {"exchange", {Kind::kExchange}},
     {"move-in", {Kind::kMoveIn}},
     {"move-out", {Kind::kMoveOut}},
     {"move-directory", {Kind::kMoveDirectory}},
@@ -53,6 +60,8 @@ constexpr auto kCallWords = std::to_array<Word<Set<Call>>>({
     {"msync", {Call::kMsync}},
     {"syncfs", {Call::kSyncfs}},
     {"sync_file_range", {Call::kSyncFileRange}},
+    {"dirsync", {Call::kDirsyncMount}},
+    {"+D", {Call::kDirsyncFlag}},
 });
 
 constexpr auto kOrderScopes = std::to_array<Word<Order::Scope>>({
@@ -80,7 +89,11 @@ constexpr auto kTargets = std::to_array<Word<Barrier::Target>>({
     {"directory", Barrier::Target::kDirectory},
 });
 
-constexpr auto kPerBlock = std::to_array<Word<bool>>({{"call", false}, {"block", true}});
+constexpr auto kAtomicScopes = std::to_array<Word<Atomic::Scope>>({
+    {"call", Atomic::Scope::kCall},
+    {"block", Atomic::Scope::kBlock},
+    {"RWF_ATOMIC", Atomic::Scope::kAtomicWrite},
+});
 
 constexpr auto kHazards = std::to_array<Word<Hazard>>({
     {"stale-bytes", Hazard::kStaleBytes},
@@ -90,6 +103,7 @@ constexpr auto kHazards = std::to_array<Word<Hazard>>({
     {"lagging-size", Hazard::kLaggingSize},
     {"passing-name", Hazard::kPassingName},
     {"two-step-replace", Hazard::kTwoStepReplace},
+    {"stepwise-truncation", Hazard::kStepwiseTruncation},
 });
 
 template <typename T, std::size_t N>
@@ -177,8 +191,8 @@ Barrier read_barrier(const TomlValue& table) {
   if (barrier.within == Barrier::Scope::kRange && barrier.on == Barrier::Target::kDirectory) {
     within.reject("a directory has no range; use within = \"directory\"");
   }
-  const bool syncs_directory =
-      barrier.calls.has(Call::kFsync) || barrier.calls.has(Call::kFdatasync);
+  const bool syncs_directory = barrier.calls.meets(
+      {Call::kFsync, Call::kFdatasync, Call::kDirsyncMount, Call::kDirsyncFlag});
   if ((of_directory || barrier.on == Barrier::Target::kDirectory) && !syncs_directory) {
     table.at("calls").reject("only fsync and fdatasync can be called on a directory");
   }
@@ -187,8 +201,8 @@ Barrier read_barrier(const TomlValue& table) {
 
 Atomic read_atomic(const TomlValue& table) {
   table.allow_keys({"joins", "within"});
-  const bool per_block = read_word(table.at("within"), kPerBlock);
-  return {read_kinds(table, "joins", per_block ? kContent : kAny), per_block};
+  const Atomic::Scope scope = read_word(table.at("within"), kAtomicScopes);
+  return {read_kinds(table, "joins", scope == Atomic::Scope::kCall ? kAny : kContent), scope};
 }
 
 }  // namespace
@@ -234,10 +248,21 @@ std::string body_text(const Rule& rule) {
   };
   const auto atomic_text = [](const Atomic& atomic) {
     return fmt::format("atomic = {{ joins = {}, within = {} }}", set_text(atomic.joins, kKindWords),
-                       word_text(atomic.per_block, kPerBlock));
+                       word_text(atomic.within, kAtomicScopes));
   };
   const auto hazard_text = [](Hazard hazard) { return "hazard = " + word_text(hazard, kHazards); };
   return std::visit(Overloaded{order_text, barrier_text, atomic_text, hazard_text}, rule.body);
+}
+
+std::string file_text(const Model& model) {
+  std::string text =
+      fmt::format("name = {}\nsummary = {}\n", toml_string(model.name), toml_string(model.summary));
+  for (const Rule& rule : model.rules) {
+    text +=
+        fmt::format("\n[[rule]]\nname = {}\nsays = {}\nevidence = {}\n{}\n", toml_string(rule.name),
+                    toml_string(rule.says), toml_string(rule.evidence), body_text(rule));
+  }
+  return text;
 }
 
 }  // namespace walcrash::model

@@ -184,17 +184,6 @@ void follow_with_server(Recorder& recorder) {
   if (must_succeed(recorder)) server.require_no_trouble();
 }
 
-void require_a_change(const Recorder& recorder) {
-  const trace::Trace& trace = recorder.writer.trace();
-  const auto changes = [](const trace::Event& event) { return trace::is_change(event.action); };
-  if (!must_succeed(recorder) || std::ranges::any_of(trace.events, changes)) return;
-  fail(
-      "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
-      "current directory: check its paths, and --dir",
-      fmt::to_string(fmt::join(trace.recording.directories(), " or ")),
-      trace.recording.ignored.empty() ? "" : " but ignored paths");
-}
-
 Recorded record_and_check(const Options& options) {
   Recorder recorder(options);
   if (options.server) {
@@ -211,13 +200,16 @@ Recorded record_and_check(const Options& options) {
   if (options.input) options.input->require_whole();
   trace::require_within_limits(recorder.writer.trace());
   self_check(recorder.writer);
-  require_a_change(recorder);
+  if (must_succeed(recorder)) require_change(recorder.writer.trace());
   recorder.injector.require_all_fired();
   if (recorder.was_gated && recorder.status() != 0 && !recorder.injector.disturbed()) {
     recorder.writer.trace().recording.warnings.push_back(
         fmt::format("With this schedule the workload {}, and promised nothing more{}",
                     recorder.status() ? describe_end(*recorder.status()) : "did not start",
                     errors_printed(recorder)));
+  }
+  if (recorder.cleaned_pages.were_used() && !options.evicts) {
+    recorder.writer.trace().recording.limits.emplace_back(trace::CleanedPages::kLimit);
   }
   recorder.origins.add_sources();
   recorder.outward_links.report(recorder.writer);
@@ -234,6 +226,18 @@ void on_exit_group(HeldCall& call) {
   if (workload != nullptr && call.tracee().pid == workload->root &&
       (call.args()[tracer::Arg::kStatus] & 0xffU) == 0) {
     call.recorder().log_exit(call.origin());
+  }
+}
+
+void require_change(const trace::Trace& trace) {
+  const auto disturbs = [](const std::string& fault) { return !fault.starts_with("--delay"); };
+  if (std::ranges::none_of(trace.events, trace::is_change, &trace::Event::action) &&
+      std::ranges::none_of(trace.recording.faults, disturbs)) {
+    fail(
+        "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
+        "current directory, not in --dir: check the paths that it uses",
+        fmt::to_string(fmt::join(trace.recording.directories(), " or ")),
+        trace.recording.ignored.empty() ? "" : " but ignored paths");
   }
 }
 

@@ -28,6 +28,7 @@ struct Options {
   trace::FaultPlan faults;
   GateOptions gate;            // for the faults that hold a call
   Deadline deadline;           // passing it is an error
+  bool evicts = false;         // a sync that fails drops its pages from the cache
   bool keep_attempts = false;  // fill Recorded::attempts
   bool tolerate_failure =
       false;           // neither an unsuccessful exit nor a run without a change is an error
@@ -45,6 +46,10 @@ struct Recorded {
 // is not modelled, misses a fault, or if the trace does not replay to the real directory. Leaves no
 // process behind, also when it throws. Several threads may each record at once.
 Recorded record(const Options& options);
+
+// Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would
+// be empty.
+void require_change(const trace::Trace& trace);
 
 // The directories and the ignored paths, as a recording will have them. Throws Error if one is
 // missing, or lies in another.

@@ -21,11 +21,13 @@ Recorder::Recorder(const Options& asked)
       input(asked.input ? asked.input->feed() : Input::Feed{}),
       output(writer),
       errors(asked.quiet ? scratch_file() : Fd()),
+      synchrony(writer),
       injector(asked.faults),
       filter(filter_for(asked)),
       tracer(asked.deadline),
       mappings(writer, tracer),
-      gate(asked.gate, tracer, writer) {
+      gate(asked.gate, tracer, writer),
+      cleaned_pages(writer.trace()) {
   writer.trace().recording.command = asked.command;
   writer.trace().recording.faults = trace::option_texts(asked.faults);
   writer.trace().recording.server = asked.server.command;

@@ -12,7 +12,9 @@
 #include "walcrash/record/outside/written_files.h"
 #include "walcrash/record/record.h"
 #include "walcrash/record/sites/origins.h"
+#include "walcrash/record/synchrony.h"
 #include "walcrash/record/trace_writer.h"
+#include "walcrash/trace/cleaned_pages.h"
 #include "walcrash/trace/injector.h"
 #include "walcrash/trace/pipelines.h"
 #include "walcrash/tracer/tracer.h"
@@ -61,12 +63,14 @@ struct Recorder {
   std::set<pid_t> printers;  // the processes that `pipelines` has heard of
   Fd errors;                 // the workload's standard error, if it is kept
   Descriptors descriptors;
+  Synchrony synchrony;
   trace::Injector injector;
   tracer::Filter filter;
   tracer::Tracer tracer;
   const tracer::Program* workload = nullptr;
   Mappings mappings;
   Gate gate;
+  trace::CleanedPages cleaned_pages;
   std::vector<trace::Attempt> attempts;
   std::map<pid_t, Delayed> delayed;
   std::map<pid_t, RunningSync> syncing;

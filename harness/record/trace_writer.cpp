@@ -22,6 +22,11 @@ void TraceWriter::warn_once(std::string_view start, std::string_view rest) {
   }
 }
 
+void TraceWriter::note(const std::string& sentence) {
+  std::vector<std::string>& notes = trace().recording.notes;
+  if (std::ranges::count(notes, sentence) == 0) notes.push_back(sentence);
+}
+
 void TraceWriter::catch_up(const trace::Origin& origin, InodeId inode, int fd) {
   struct stat status{};
   if (::fstat(fd, &status) != 0) fail_errno("cannot examine {}", tree().path(inode));

@@ -20,6 +20,9 @@ class TraceWriter : public trace::Builder {
   // Unless there is one already that ends with `rest`.
   void warn_once(std::string_view start, std::string_view rest);
 
+  // Adds to the scope, unless it is there.
+  void note(const std::string& sentence);
+
   // Logs whatever makes the trace's file equal to the real one, which `fd` reads.
   void catch_up(const trace::Origin& origin, trace::InodeId inode, int fd);
 

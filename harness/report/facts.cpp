@@ -69,6 +69,13 @@ void add_window(Facts& out, const result::Window& window, std::size_t cap) {
   out.push_back({"until", window.until.empty() ? "the crash" : window.until});
 }
 
+void add_confirmation(Facts& out, const result::Confirmation& real, std::size_t cap) {
+  out.push_back({"real", confirmation_text(real)});
+  if (!real.image) return;
+  out.push_back({"image", *real.image, true});
+  if (!real.output.empty()) add_output(out, "printed", real.output, cap);
+}
+
 // One line for each process, as in "mv: rename f, fsync . (3 times)".
 std::vector<std::string> activity_lines(const std::vector<result::Activity>& activity,
                                         std::size_t cap) {
@@ -124,6 +131,15 @@ std::string_view promise(result::Rung rung) {
   return kPromises.at(static_cast<std::size_t>(rung));
 }
 
+std::string confirmation_text(const result::Confirmation& real) {
+  const std::string where = fmt::format("{} (Linux {}, mounted with {})", real.filesystem,
+                                        real.kernel, real.mount_options);
+  if (real.image)
+    return fmt::format("confirmed on {}: the check fails on what the kernel left.", where);
+  return fmt::format("not seen on {}, in {}. That refutes nothing.", where,
+                     counted(real.images, "crash image"));
+}
+
 std::string cover_advice(result::Rung passing) {
   if (passing == result::Rung::kNone) return {};
   return fmt::format("With --cover {}, this would have exited 0.\n",
@@ -166,6 +182,8 @@ std::vector<Fact> facts(const result::Finding& finding, Caps caps) {
   }
   for (const std::string& hint : finding.hints) out.push_back({"hint", hint});
   if (!finding.replay.empty()) out.push_back({"replay", finding.replay, true});
+  if (finding.confirm) out.push_back({"confirm", *finding.confirm, true});
+  if (finding.confirmation) add_confirmation(out, *finding.confirmation, caps.output_lines);
   out.push_back({"id", finding.fingerprint, true});
   if (finding.occurrences > 1) {
     out.back().text += fmt::format(" ({} classes of states fail so)", finding.occurrences);

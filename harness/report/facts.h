@@ -38,6 +38,9 @@ std::vector<Fact> facts(const result::Result& result, Caps caps);
 // What it means that every state of a rung passed, as a sentence that can be quoted.
 std::string_view promise(result::Rung rung);
 
+// It starts with "confirmed" or "not seen".
+std::string confirmation_text(const result::Confirmation& real);
+
 // A line for a command that was bounded, and would have exited 0 with this rung; empty for none.
 std::string cover_advice(result::Rung passing);
 

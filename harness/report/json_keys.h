@@ -66,6 +66,10 @@ void keys(Is<result::Repair> auto& repair, const auto& key) {
   WALCRASH_KEYS(repair, text, outcome, after_calls);
 }
 
+void keys(Is<result::Confirmation> auto& confirmation, const auto& key) {
+  WALCRASH_KEYS(confirmation, filesystem, kernel, mount_options, images, image, output);
+}
+
 void keys(Is<result::Window> auto& window, const auto& key) {
   WALCRASH_KEYS(window, held, inside, calls_inside, until);
 }
@@ -78,7 +82,7 @@ void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
 void keys(Is<result::Finding> auto& finding, const auto& key) {
   WALCRASH_KEYS(finding, fingerprint, cause, occurrences, stage, crash, calls_before, last_promise,
                 lost, lost_calls, surviving_calls, check, output, failure, expected, state, replay,
-                repair, hints, accepted, schedule);
+                repair, hints, accepted, schedule, confirm, confirmation);
 }
 
 void keys(Is<result::Activity> auto& activity, const auto& key) {

@@ -52,6 +52,17 @@ struct Window {
   std::string until;  // why the gate opened, as in "every other thread was waiting"
 };
 
+// What came of crashing a real filesystem toward a finding's state.
+struct Confirmation {
+  std::string filesystem;
+  std::string kernel;
+  std::string mount_options;
+  std::uint64_t images = 0;  // that were mounted and checked
+  // If it is confirmed: the file that holds the disk, and what the checker printed there.
+  std::optional<std::string> image;
+  std::string output;
+};
+
 // How the cause of a finding begins that takes a second crash.
 constexpr std::string_view kInRecovery = "in the recovery, ";
 
@@ -80,6 +91,8 @@ struct Finding {
 
   std::string state;   // names the crash state, for `walcrash replay --state`
   std::string replay;  // a command that rebuilds the state; empty if the trace was not kept
+  std::optional<std::string> confirm;  // a command that tries it on a real filesystem
+  std::optional<Confirmation> confirmation;
   std::optional<Repair> repair;
   std::vector<std::string> hints;
   std::optional<std::string> accepted;  // the reason, if the finding is known and accepted

@@ -2,14 +2,24 @@
 #include "walcrash/scenario/pipeline.h"
 
 #include <algorithm>
+#include <set>
 
+#include <boost/filesystem/path.hpp>
+#include <fmt/ranges.h>
+
+#include "walcrash/base/error.h"
 #include "walcrash/check/command.h"
+#include "walcrash/conform/confirm/confirm.h"
+#include "walcrash/conform/crash_device.h"
 #include "walcrash/explore/prover.h"
 #include "walcrash/model/model.h"
 #include "walcrash/scenario/unprivileged.h"
+#include "walcrash/trace/cleaned_pages.h"
 
 namespace walcrash::scenario {
 namespace {
+
+constexpr std::string_view kNotSought = "it is not the one to confirm";
 
 check::Commands commands_for(const Settings& settings, const trace::Recording& recording) {
   check::Commands commands = settings.commands;
@@ -30,6 +40,7 @@ class Proofs {
         models_(model::load_all(settings.models)),
         user_(settings.user) {
     checks_for(settings, {});  // refuses options that make no sense together
+    if (settings.confirm) as_first_user([&] { conform::require_means(*settings.confirm); });
   }
 
   // `is_live` if the directory under test is still as the run left it.
@@ -51,7 +62,13 @@ class Proofs {
       --search_->searches_after;
       result::Result result = prover ? prover->prove(model, *search_) : missed(run, model);
       result.name = run.name;
+      if (run.has_evicting_twin) {
+        std::erase(result.scope.limits,
+                   result::Limit{.text = std::string(trace::CleanedPages::kLimit)});
+        result::decide(result);
+      }
       if (is_live && &model == &models_.front()) compare_with_directory(run.trace, result);
+      if (prover && settings_->confirm) confirm_findings(*prover, run.trace, model, result);
       if (run.stopped_by_fault) {
         result.scope.notes.emplace_back(
             "The workload stopped on the injected fault, and promised nothing after it.");
@@ -95,6 +112,20 @@ class Proofs {
     }
   }
 
+  void confirm_findings(explore::Prover& prover, const sim::TracePtr& trace,
+                        const model::Model& model, result::Result& result) const {
+    for (result::Finding& finding : result.violations) {
+      if (finding.accepted == kNotSought) continue;
+      const std::string name =
+          fmt::format("crash-{}-{}.img", finding.fingerprint, settings_->confirm->name);
+      const std::string image = settings_->image.empty()
+                                    ? (boost::filesystem::path(settings_->keep) / name).string()
+                                    : settings_->image;
+      finding.confirmation = conform::confirm({*settings_->confirm, image, as_first_user}, prover,
+                                              trace, model, finding);
+    }
+  }
+
   result::Result missed(const Run& run, const model::Model& model) const {
     return {
         .model = model.name,
@@ -124,9 +155,38 @@ std::vector<result::Result> record_and_prove(const Settings& settings, const Hoo
 std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr& trace,
                                   const Hooks& hooks) {
   Proofs proofs(settings, hooks);
-  require_change(*trace);
+  record::require_change(*trace);
   proofs.add({.trace = trace});
   return proofs.take();
+}
+
+result::Result confirm(Settings settings, const sim::TracePtr& trace,
+                       const std::string& fingerprint) {
+  settings.search.repair = false;
+  if (!fingerprint.empty()) {
+    settings.search.accepts = [&](const result::Finding& finding) {
+      return finding.fingerprint == fingerprint ? std::nullopt
+                                                : std::optional(std::string(kNotSought));
+    };
+  }
+  // A fingerprint does not tell its model. Of the built-in ones, each of these allows most.
+  std::vector<std::string> models = settings.models;
+  if (models.empty())
+    models = {"linux", "posix", "ext4-writeback", "ext4-fast-commit", "legacy-fdatasync"};
+  if (settings.models.empty() && fingerprint.empty()) models.resize(1);
+  std::set<std::string> others;
+  for (const std::string& model : models) {
+    settings.models = {model};
+    for (result::Result& result : prove(settings, trace)) {
+      for (const result::Finding& finding : result.violations) others.insert(finding.fingerprint);
+      std::erase_if(result.violations,
+                    [](const result::Finding& finding) { return !finding.confirmation; });
+      if (!result.violations.empty()) return std::move(result);
+    }
+  }
+  fail("the search has no finding{} to confirm{}{}. Give the checker and the model of the report",
+       fingerprint.empty() ? "" : " " + fingerprint, others.empty() ? "" : ", only ",
+       fmt::join(others, ", "));
 }
 
 search::Checks checks_for(const Settings& settings, const trace::Recording& recording) {

@@ -24,6 +24,7 @@ struct Run {
   sim::TracePtr undisturbed;      // for an observer, if the user gave faults: a run without them
   double seconds = 0;             // that the workload took
   bool is_window = false;
+  bool has_evicting_twin = false;  // the next run takes the place of trace::CleanedPages::kLimit
   // For its scope.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
@@ -51,10 +52,6 @@ Run record_once(const Settings& settings);
 void add_holds(record::Options& options, std::span<const trace::Fault> holds, double plain_seconds,
                const WindowPolicy& policy);
 
-// Throws Error for a trace in which nothing changes, unless a fault was injected: its proof would
-// be empty.
-void require_change(const trace::Trace& trace);
-
 // They run as the caller, whatever the settings' user is.
 struct Hooks {
   // Sees each run that has a trace before its proof, and may throw.
@@ -71,6 +68,11 @@ std::vector<result::Result> record_and_prove(const Settings& settings, const Hoo
 // `walcrash check`: one result for each model.
 std::vector<result::Result> prove(const Settings& settings, const sim::TracePtr& trace,
                                   const Hooks& hooks = {});
+
+// `walcrash confirm`: searches until it has the finding, or any if `fingerprint` is empty, and
+// tries it on `settings.confirm`. The result has no other. Throws Error if there is none.
+result::Result confirm(Settings settings, const sim::TracePtr& trace,
+                       const std::string& fingerprint);
 
 // The settings' checkers, for callers with a Prover of their own.
 search::Checks checks_for(const Settings& settings, const trace::Recording& recording);

@@ -11,7 +11,7 @@
 #include "walcrash/scenario/fresh_start.h"
 #include "walcrash/scenario/pipeline.h"
 #include "walcrash/scenario/unprivileged.h"
-#include "walcrash/trace/describe.h"
+#include "walcrash/trace/cleaned_pages.h"
 
 namespace walcrash::scenario {
 namespace {
@@ -70,6 +70,23 @@ Run record_again(std::string name, record::Options options, const FreshStart& st
   return run;
 }
 
+// A run that has used pages after their sync failed is made again, with those dropped at once.
+Next visit_with_eviction(Run run, record::Options options, const FreshStart* start, double patience,
+                         const std::function<Next(const Run&)>& visit) {
+  run.has_evicting_twin =
+      run.trace && start != nullptr &&
+      std::ranges::count(run.trace->recording.limits, trace::CleanedPages::kLimit) > 0;
+  const Next next = visit(run);
+  if (!run.has_evicting_twin) return next;
+  std::string name =
+      fmt::format("{}{}the failed pages evicted", run.name, run.name.empty() ? "" : ", ");
+  if (next == Next::kNothing) {
+    return visit({.name = name, .missed = "The time limit passed before this run."});
+  }
+  options.evicts = true;
+  return visit(record_again(std::move(name), std::move(options), *start, patience));
+}
+
 // A schedule is not repeated exactly, so the call is looked for in several ways.
 Run open_window(const Window& window, const Settings& settings, double plain_seconds,
                 const std::function<Run(record::Options)>& record) {
@@ -123,18 +140,6 @@ void prepare_directory(const Settings& settings) {
 
 }  // namespace
 
-void require_change(const trace::Trace& trace) {
-  const auto disturbs = [](const std::string& fault) { return !fault.starts_with("--delay"); };
-  if (std::ranges::none_of(trace.events, trace::is_change, &trace::Event::action) &&
-      std::ranges::none_of(trace.recording.faults, disturbs)) {
-    fail(
-        "the workload changed nothing under {}{}, so there is nothing to prove. It runs in the "
-        "current directory, not in --dir: check the paths that it uses",
-        fmt::to_string(fmt::join(trace.recording.directories(), " or ")),
-        trace.recording.ignored.empty() ? "" : " but ignored paths");
-  }
-}
-
 Run record_once(const Settings& settings) {
   const Unprivileged user(settings.user);
   prepare_directory(settings);
@@ -150,7 +155,8 @@ void add_holds(record::Options& options, std::span<const trace::Fault> holds, do
 }
 
 bool runs_again(const Settings& settings) {
-  return settings.each_fault || settings.races || wants_undisturbed_run(settings);
+  return settings.each_fault || settings.races || wants_undisturbed_run(settings) ||
+         fails_syncs(settings.recording.faults);
 }
 
 void record_runs(const Settings& settings, const std::function<Next(const Run&)>& visit) {
@@ -159,7 +165,8 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
   try {
     if (runs_again(settings)) start.emplace(settings);
   } catch (const Error&) {
-    // Without just the undisturbed run there is a verdict still, which is bounded if that matters.
+    // Without the undisturbed run or an eviction there is a verdict still, which is bounded if that
+    // matters.
     if (settings.each_fault || settings.races) throw;
   }
 
@@ -168,7 +175,7 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
   const Stopwatch stopwatch;
   record::Recorded recorded = record::record(first_options);
   const double patience = kPatienceSeconds + (kPatienceFactor * stopwatch.seconds());
-  require_change(recorded.trace);
+  record::require_change(recorded.trace);
 
   std::vector<trace::Fault> faults;
   if (settings.each_fault) {
@@ -188,7 +195,10 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
     first.undisturbed =
         record_again({}, without_faults(settings.recording), *start, patience).trace;
   }
-  Next next = visit(first);
+  const auto visit_both = [&](Run run, const record::Options& options) {
+    return visit_with_eviction(std::move(run), options, start ? &*start : nullptr, patience, visit);
+  };
+  Next next = visit_both(first, for_added_run(settings.recording));
   std::span<const Window> closed = windows.list;
   for (; next == Next::kAll && !closed.empty(); closed = closed.subspan(1)) {
     next = visit(open_window(closed.front(), settings, first.seconds, [&](record::Options options) {
@@ -200,7 +210,8 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
   for (; next != Next::kNothing && done < faults.size(); ++done) {
     record::Options options = for_added_run(settings.recording);
     options.faults.faults.push_back(faults[done]);
-    next = visit(record_again(trace::option_text(faults[done]), options, start.value(), patience));
+    next = visit_both(
+        record_again(trace::option_text(faults[done]), options, start.value(), patience), options);
   }
   if (done < faults.size()) {
     visit({.name = counted(faults.size() - done, "more run"),

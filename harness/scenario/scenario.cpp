@@ -118,6 +118,7 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
     outcome.traces.push_back(result.violations.empty() ? nullptr : run.trace);
   };
   outcome.traces.clear();
+  outcome.settings.commands.items = settings.commands.items;
   outcome.results = record_and_prove(settings, {.recorded = recorded, .proved = proved});
   ensure(outcome.traces.size() == outcome.results.size(), "each result is seen once");
   if (!miss) return;
@@ -137,7 +138,7 @@ Outcome run(const Scenario& scenario) {
                                      .expect = scenario.expect,
                                      .cover = scenario.settings.search.cover,
                                      .strict = scenario.strict};
-  Outcome outcome{blank, scenario.settings.models};
+  Outcome outcome{blank, scenario.settings};
   try {
     set_up_until_hit(scenario, [&](Settings& settings, bool last) {
       attempt(scenario, settings, last, outcome);

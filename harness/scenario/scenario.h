@@ -50,7 +50,7 @@ struct Scenario {
 };
 
 struct Outcome : result::ScenarioResult {
-  std::vector<std::string> models;    // as the scenario names them
+  Settings settings;                  // for the commands under its findings
   std::vector<sim::TracePtr> traces;  // by result; null where it has no finding
   std::vector<result::Call> calls;    // of the run that the scenario describes
 };

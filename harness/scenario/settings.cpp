@@ -1,5 +1,7 @@
 #include "walcrash/scenario/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,6 +9,8 @@
 #include <csignal>
 #include <cstring>
 #include <utility>
+
+#include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
@@ -108,6 +112,15 @@ void take_accepted(Settings& settings, Value text) {
       equals == std::string::npos ? "no reason was given" : text.substr(equals + 1);
 }
 
+// Made now, so that a night's work does not end in a typing error.
+void take_keep(Settings& settings, Value folder) {
+  boost::system::error_code error;
+  settings.keep = boost::filesystem::absolute(not_blank(folder, "the folder's name")).string();
+  boost::filesystem::create_directories(settings.keep, error);
+  if (error) fail("cannot make {}: {}", folder, error.message());
+  if (::access(settings.keep.c_str(), W_OK | X_OK) != 0) fail_errno("cannot write in {}", folder);
+}
+
 void take_stop_signal(Settings& settings, Value name) {
   for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGKILL}) {
     const std::string known = ::sigabbrev_np(signal);
@@ -180,6 +193,11 @@ constexpr std::array kSettings{
     Setting{Group::kEffort, "--jobs", "jobs", "N", kOnce,
             "Checkers to run at once (default: one for each core)",
             [](Settings& s, Value v) { s.search.jobs = small_number(v, 1, kMostJobs); }},
+    Setting{Group::kFindings, "--keep", "", "DIR", kOnce,
+            "Keep each finding's trace there, for commands that work from that folder", take_keep},
+    Setting{Group::kFindings, "--confirm", "confirm", "FS", kOnce,
+            "Try each finding on a real filesystem, as `walcrash confirm` does; needs root",
+            [](Settings& s, Value v) { s.confirm = conform::filesystem_named(v); }},
     Setting{Group::kFaults, "--fail", "fail", "CALL:GLOB:ERRNO[:NTH]", kRepeatable,
             "Make a call fail", take_fault<trace::Fault::Kind::kFail>},
     Setting{Group::kFaults, "--short", "short", "CALL:GLOB:BYTES[:NTH]", kRepeatable,

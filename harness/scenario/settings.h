@@ -12,6 +12,7 @@
 
 #include "walcrash/base/parallel.h"
 #include "walcrash/check/command.h"
+#include "walcrash/conform/filesystem.h"
 #include "walcrash/explore/prover.h"
 #include "walcrash/record/record.h"
 #include "walcrash/scenario/windows.h"
@@ -38,6 +39,10 @@ struct Settings {
   explore::Options search{.jobs = usable_cores()};
   bool cover_given = false;  // if not, a built-in scenario has a rung of its own
   double time_limit = 600;   // seconds for all that follows the first recording
+
+  std::optional<conform::Filesystem> confirm;  // on which to try each finding
+  std::string image;                           // for that; empty for a name of the finding's
+  std::string keep;                            // a folder for the findings' traces
 
   // Each option of the command line with its value, for `prefer_command_line`.
   std::vector<std::pair<std::string_view, std::string>> given;
@@ -74,11 +79,12 @@ struct Setting {
     kModels,    // --model
     kSearch,    // --sector, --bound, --no-prune, --keep-going, --accept, --crashes
     kEffort,    // --cover, --time-limit, --jobs
+    kFindings,  // --keep, --confirm
   };
 
   Group group = Group::kSearch;
   std::string_view option;  // as in "--time-limit"
-  std::string_view key;     // as in "time_limit"
+  std::string_view key;     // as in "time_limit"; empty if a suite has none
   std::string_view value;   // the value's name, as in "SECONDS"; empty for a flag
   bool repeatable = false;
   std::string_view help;

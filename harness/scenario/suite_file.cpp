@@ -23,7 +23,9 @@ using Values = std::map<std::string, TomlValue>;
 
 std::vector<std::string> known_keys() {
   std::vector<std::string> keys{"name", "setup", "workload", "expect"};
-  for (const Setting& setting : all_settings()) keys.emplace_back(setting.key);
+  for (const Setting& setting : all_settings()) {
+    if (!setting.key.empty()) keys.emplace_back(setting.key);
+  }
   return keys;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
@@ -12,7 +13,7 @@
 #include "walcrash/base/hash.h"
 #include "walcrash/base/paths.h"
 #include "walcrash/base/text.h"
-#include "walcrash/model/model.h"
+#include "walcrash/scenario/commands.h"
 #include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/trace/file.h"
 
@@ -21,6 +22,8 @@ namespace {
 
 namespace fs = boost::filesystem;
 
+// A day, wherever it began, and the night after it.
+constexpr std::int64_t kSecondsKept = std::int64_t{36} * 60 * 60;
 constexpr std::size_t kOlderTracesKept = 9;
 constexpr std::size_t kNameDigits = 12;
 constexpr std::string_view kExtension = ".trace";
@@ -62,22 +65,36 @@ bool is_cache_name(std::string_view name) {
          name.substr(kNameDigits) == kExtension;
 }
 
-void keep_newest(const fs::path& folder, std::size_t count) {
+void evict_old(const fs::path& folder) {
   std::vector<std::tuple<std::int64_t, std::int64_t, fs::path>> traces;
   for (const std::string& name : list_directory(folder.string())) {
     struct stat status{};
-    if (is_cache_name(name) && ::stat((folder / name).c_str(), &status) == 0) {
+    if (is_cache_name(name) && ::stat((folder / name).c_str(), &status) == 0 &&
+        status.st_mtim.tv_sec < std::time(nullptr) - kSecondsKept) {
       traces.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, folder / name);
     }
   }
   boost::system::error_code error;
   std::ranges::sort(traces, std::greater{});
-  for (std::size_t i = count; i < traces.size(); ++i) fs::remove(std::get<2>(traces[i]), error);
+  for (std::size_t i = kOlderTracesKept; i < traces.size(); ++i)
+    fs::remove(std::get<2>(traces[i]), error);
 }
 
 void save(const trace::Trace& trace, const std::string& path) {
   OutputFile file(path);
   trace::save(trace, file);
+}
+
+std::string name_for(const trace::Trace& trace) {
+  return fmt::format("{:0{}x}{}", trace::digest(trace) >> 16U, kNameDigits, kExtension);
+}
+
+std::string keep_in_cache(const trace::Trace& trace) {
+  const fs::path folder = make_cache_folder(trace.recording.directories());
+  std::string file = (folder / name_for(trace)).string();
+  save(trace, file);
+  evict_old(folder);
+  return file;
 }
 
 // The user did not name this path, so it may only hold an added run of an earlier command.
@@ -95,16 +112,6 @@ bool may_hold_added_run(const std::string& path, const trace::Recording& recordi
   }
 }
 
-// The value of --model that gives the model of this name, from any current directory.
-std::string model_argument(const std::string& name, const std::vector<std::string>& arguments) {
-  const std::vector<std::string> builtin = model::builtin_names();
-  for (const std::string& argument : arguments) {
-    if (argument == "all" || std::ranges::count(builtin, argument) > 0) continue;
-    if (model::load(argument).name == name) return fs::absolute(argument).string();
-  }
-  return name;
-}
-
 }  // namespace
 
 std::string cache_folder() {
@@ -113,20 +120,6 @@ std::string cache_folder() {
 
 sim::TracePtr load_trace(const std::string& path) {
   return std::make_shared<const trace::Trace>(trace::load(path));
-}
-
-void add_replay_commands(result::Result& result, const std::string& trace_path,
-                         const Settings& settings) {
-  if (result.violations.empty()) return;
-  const std::string trace = fs::absolute(trace_path).string();
-  const std::string model = model_argument(result.model, settings.models);
-  const bool in_the_way = is_under_any(settings.recording.directories, ".");
-  for (result::Finding& finding : result.violations) {
-    const std::uint64_t tag = hash_bytes(trace + model + finding.state) >> 40U;
-    finding.replay = fmt::format("walcrash replay {} --model {} --state {} {}crash-{:06x}",
-                                 shell_quote(trace), shell_quote(model), shell_quote(finding.state),
-                                 in_the_way ? "\"${TMPDIR:-/tmp}\"/" : "", tag);
-  }
 }
 
 TraceFiles::TraceFiles(std::string output, std::span<const std::string> directories)
@@ -160,8 +153,13 @@ void TraceFiles::make_replayable(const sim::TracePtr& trace, result::Result& res
   add(trace);
   if (result.violations.empty()) return;
   try {
+    if (!settings.keep.empty()) {
+      const std::string name = name_for(*trace);
+      save(*trace, settings.keep + "/" + name);
+      return add_commands(result, name, settings);
+    }
     if (!newest_file_) newest_file_ = keep_in_cache(*trace);
-    add_replay_commands(result, *newest_file_, settings);
+    add_commands(result, *newest_file_, settings);
   } catch (const Error& error) {
     // The finding is worth more than its replay.
     result.violations.front().hints.push_back(
@@ -170,20 +168,11 @@ void TraceFiles::make_replayable(const sim::TracePtr& trace, result::Result& res
   }
 }
 
-std::string TraceFiles::keep_in_cache(const trace::Trace& trace) {
-  const fs::path folder = make_cache_folder(trace.recording.directories());
-  const fs::path file =
-      folder / fmt::format("{:0{}x}{}", trace::digest(trace) >> 16U, kNameDigits, kExtension);
-  save(trace, file.string());
-  keep_newest(folder, ++cached_ + kOlderTracesKept);
-  return file.string();
-}
-
 std::vector<result::ScenarioResult> replayable_results(std::span<Outcome> outcomes) {
   TraceFiles files;
   for (Outcome& outcome : outcomes) {
     for (std::size_t i = 0; i < outcome.results.size(); ++i) {
-      files.make_replayable(outcome.traces[i], outcome.results[i], {.models = outcome.models});
+      files.make_replayable(outcome.traces[i], outcome.results[i], outcome.settings);
     }
   }
   return {outcomes.begin(), outcomes.end()};

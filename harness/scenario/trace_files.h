@@ -14,10 +14,6 @@ std::string cache_folder();
 
 sim::TracePtr load_trace(const std::string& path);
 
-// Sets each finding's replay command. `trace_path` holds the trace that `result` speaks of.
-void add_replay_commands(result::Result& result, const std::string& trace_path,
-                         const Settings& settings);
-
 // Saves the traces of one command, in the order of its runs.
 class TraceFiles {
  public:
@@ -30,17 +26,14 @@ class TraceFiles {
   // newest trace is not saved twice.
   std::optional<std::string> add(const sim::TracePtr& trace);
 
-  // Adds the trace, and makes the findings replayable. If it is in no file, it goes to the cache,
-  // $XDG_CACHE_HOME/walcrash, from which the oldest traces of earlier commands are removed.
+  // Adds the trace, and makes the findings replayable. It goes to the folder of --keep; or, if it
+  // is in no file, to the cache, $XDG_CACHE_HOME/walcrash, from which old traces are removed.
   void make_replayable(const sim::TracePtr& trace, result::Result& result,
                        const Settings& settings);
 
  private:
-  std::string keep_in_cache(const trace::Trace& trace);
-
   std::string output_;
   std::size_t next_number_ = 0;
-  std::size_t cached_ = 0;
   sim::TracePtr newest_;
   std::optional<std::string> newest_file_;
 };

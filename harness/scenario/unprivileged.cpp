@@ -24,6 +24,12 @@ bool use_permitted_capabilities() {
   return ::syscall(SYS_capset, &header, sets.data()) == 0;
 }
 
+// The user is the whole process's, and so is the one object that has changed it.
+Unprivileged*& user_changer() {
+  static Unprivileged* changer = nullptr;
+  return changer;
+}
+
 }  // namespace
 
 Unprivileged::Unprivileged(const std::string& user) {
@@ -36,6 +42,16 @@ Unprivileged::Unprivileged(const std::string& user) {
   if (::getgroups(static_cast<int>(groups_.size()), groups_.data()) < 0) groups_.clear();
   user_ = user;
   become();
+  user_changer() = this;
+}
+
+Unprivileged::~Unprivileged() {
+  restore();
+  if (user_changer() == this) user_changer() = nullptr;
+}
+
+void as_first_user(const std::function<void()>& work) {
+  user_changer() != nullptr&& ::geteuid() != 0 ? user_changer()->as_caller(work) : work();
 }
 
 void Unprivileged::as_caller(const std::function<void()>& work) {

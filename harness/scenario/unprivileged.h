@@ -22,7 +22,7 @@ class Unprivileged {
   explicit Unprivileged(const std::string& user);
   Unprivileged(const Unprivileged&) = delete;
   Unprivileged& operator=(const Unprivileged&) = delete;
-  ~Unprivileged() { restore(); }
+  ~Unprivileged();
 
   // The user that root became.
   const std::optional<std::string>& user() const { return user_; }
@@ -40,6 +40,9 @@ class Unprivileged {
   std::vector<gid_t> groups_;
   std::map<std::string, std::optional<std::string>> replaced_variables_;
 };
+
+// Runs `work` as the one who started walcrash, whichever Unprivileged lives.
+void as_first_user(const std::function<void()>& work);
 
 // For a program that does not run as root: `asked`, or if root asks for none, the user who called
 // sudo, or else nobody. Throws Error if that is root again. `program` is for that message.

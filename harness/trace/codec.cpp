@@ -60,8 +60,9 @@ auto added_fields(OneOf<Permissions> auto& x) { return std::tie(x.attributes); }
 auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified, x.leads_to); }
 auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
 auto added_fields(OneOf<Injected> auto& x) { return std::tie(x.kind); }
+auto added_fields(OneOf<Write> auto& x) { return std::tie(x.atomic); }
 auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
-auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.others, x.stand_ins, x.written_outside, x.server); }
+auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.others, x.stand_ins, x.written_outside, x.server, x.notes); }
 auto added_fields(OneOf<Trace> auto& x) { return std::tie(x.roots); }
 // clang-format on
 
@@ -298,13 +299,17 @@ std::uint64_t format_of(const Trace& trace) {
     const auto* set = std::get_if<SetPermissions>(&event.action);
     const auto* injected = std::get_if<Injected>(&event.action);
     if (injected != nullptr && injected->kind != Injected::Kind::kFault) return true;
-    return event.thread != 0 || (set != nullptr && set->permissions.attributes != NameId{});
+    const auto* sync = std::get_if<Sync>(&event.action);
+    if (sync != nullptr && sync->kind > SyncKind::kSyncFileRange) return true;
+    return event.thread != 0 || is_atomic_write(event.action) ||
+           (set != nullptr && set->permissions.attributes != NameId{});
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
   const Recording& recording = trace.recording;
   const bool newer = trace.roots.holders.size() > 1 || !recording.others.empty() ||
                      !recording.stand_ins.empty() || !recording.written_outside.empty() ||
-                     !recording.server.empty() || std::ranges::any_of(trace.inodes, new_inode) ||
+                     !recording.server.empty() || !recording.notes.empty() ||
+                     std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);
   return newer ? 2 : 1;

@@ -50,7 +50,8 @@ struct Describer {
 
   Description operator()(const Write& write) const {
     return plain("write", tree.path(write.inode),
-                 stretch({write.offset, write.offset + write.data.size}));
+                 stretch({write.offset, write.offset + write.data.size}) +
+                     (write.atomic ? ", atomically" : ""));
   }
 
   Description operator()(const Truncate& truncate) const {
@@ -97,8 +98,9 @@ struct Describer {
 }  // namespace
 
 std::string_view sync_name(SyncKind kind) {
-  constexpr std::array<std::string_view, 7> kNames{"fsync", "fdatasync", "O_DSYNC",        "O_SYNC",
-                                                   "msync", "syncfs",    "sync_file_range"};
+  constexpr std::array<std::string_view, 9> kNames{"fsync",           "fdatasync", "O_DSYNC",
+                                                   "O_SYNC",          "msync",     "syncfs",
+                                                   "sync_file_range", "dirsync",   "+D"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -77,6 +77,7 @@ struct Write {
   InodeId inode{};
   std::uint64_t offset = 0;
   Blob data;
+  bool atomic = false;  // the kernel has taken it with RWF_ATOMIC
 };
 
 // Also O_TRUNC.
@@ -107,7 +108,14 @@ enum class SyncKind : std::uint8_t {
   kMsync,       // with MS_SYNC
   kSyncfs,      // sync, or syncfs on this filesystem; the inode is its root
   kSyncFileRange,
+  kDirsyncMount,  // the end of a change of this directory, under the mount option dirsync or sync
+  kDirsyncFlag,   // the same, with the directory's attribute D or S
 };
+
+// Whether a filesystem may leave it without any effect on the disk.
+constexpr bool is_mere_request(SyncKind kind) {
+  return kind >= SyncKind::kSyncFileRange;
+}
 
 // Logged when the call returns.
 struct Sync {
@@ -140,6 +148,11 @@ struct Injected {
 
 using Action = std::variant<Create, Link, Unlink, Rename, Write, Truncate, Allocate, SetPermissions,
                             Sync, Mark, Exit, Injected>;
+
+inline bool is_atomic_write(const Action& action) {
+  const auto* write = std::get_if<Write>(&action);
+  return write != nullptr && write->atomic;
+}
 
 struct Event {
   Action action;

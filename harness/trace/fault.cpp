@@ -173,6 +173,12 @@ bool disturbs(const FaultPlan& plan) {
          std::ranges::any_of(plan.faults, [](const Fault& fault) { return disturbs(fault); });
 }
 
+bool fails_syncs(const FaultPlan& plan) {
+  return std::ranges::any_of(plan.faults, [](const Fault& fault) {
+    return fault.kind == Fault::Kind::kFail && fault.family == Family::kFsync;
+  });
+}
+
 std::vector<std::string> option_texts(const FaultPlan& plan) {
   std::vector<std::string> texts;
   texts.reserve(plan.faults.size() + 1);

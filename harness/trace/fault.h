@@ -59,6 +59,8 @@ struct FaultPlan {
 bool disturbs(const Fault& fault);
 bool disturbs(const FaultPlan& plan);
 
+bool fails_syncs(const FaultPlan& plan);
+
 // For Recording::faults.
 std::vector<std::string> option_texts(const FaultPlan& plan);
 

@@ -102,6 +102,8 @@ struct Recording {
   std::vector<std::string> written_outside;
   // The command of --server. It is only ever shown, since a trace may be a stranger's.
   std::string server;
+  // What else the scope must say, one sentence each.
+  std::vector<std::string> notes;
 
   // The paths of all the directories under test, by root.
   std::vector<std::string> directories() const;

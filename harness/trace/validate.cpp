@@ -195,7 +195,7 @@ class History {
   void check(const SetPermissions& set) const { bounds_.check(set.permissions); }
 
   void check(const Sync& sync) const {
-    require(sync.kind <= SyncKind::kSyncFileRange, "an unknown kind of sync");
+    require(sync.kind <= SyncKind::kDirsyncFlag, "an unknown kind of sync");
     Bounds::check(sync.range);
     require(sync.began <= now_, "it begins after it returns");
     require(sync.error >= 0 && sync.error <= kMaxKernelErrno, "a bad errno");

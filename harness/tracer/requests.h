@@ -11,6 +11,9 @@
 
 namespace walcrash::tracer {
 
+// RWF_ATOMIC, which older headers lack.
+constexpr int kAtomicWrite = 0x40;
+
 // Whether a symlink at the end of `path`, the first operand, is followed.
 bool follows_link(const Invocation& call, int open_flags, std::string_view path);
 

@@ -149,7 +149,7 @@ std::vector<std::vector<EventId>> group_syncs(const trace::Trace& trace) {
 
 Mutation mutate(const scenario::Settings& settings, const sim::TracePtr& trace,
                 const std::string& only) {
-  scenario::require_change(*trace);
+  record::require_change(*trace);
   std::vector<std::vector<EventId>> groups = group_syncs(*trace);
   if (!only.empty()) {
     const auto calls = trace::describe_all(*trace);

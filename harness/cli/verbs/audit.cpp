@@ -38,7 +38,7 @@ void add_audit(Verb& program) {
       traces.add(trace);
     } else {
       trace = scenario::load_trace(given_trace);
-      scenario::require_change(*trace);
+      record::require_change(*trace);
     }
     std::vector<audit::Audit> audits;
     for (const model::Model& model : models)

@@ -1,5 +1,6 @@
 #include "walcrash/cli/shard.h"
 #include "walcrash/cli/verbs.h"
+#include "walcrash/scenario/commands.h"
 #include "walcrash/scenario/trace_files.h"
 
 namespace walcrash::cli {
@@ -25,7 +26,7 @@ void add_check(Verb& program) {
     }
     outputs.watch(settings.search);
     std::vector<result::Result> results = scenario::prove(settings, trace);
-    for (result::Result& result : results) add_replay_commands(result, path, settings);
+    for (result::Result& result : results) add_commands(result, path, settings);
     return outputs.deliver(
         report::report_of(results, style(), {.keep_going = settings.search.keep_going}));
   };

@@ -21,6 +21,7 @@ void add_conform(Verb& program) {
   verb.option("--random", "N", "How many random workloads to run (default: 20, or none with CASE)",
               request.random)
       ->check(within(0, 10000));
+  verb.flag("--pairs", "Also run every pair of calls, with each kind of sync", request.pairs);
   verb.option("--seed", "N", "The seed of the first random workload (default: 1)", request.seed)
       ->check(within(0, std::uint64_t{1} << 62U));
   verb.option("--runs", "N",
@@ -32,7 +33,8 @@ void add_conform(Verb& program) {
   verb.flag("--recorded", "Run nothing: judge the states that the CASE files hold; needs no root",
             request.recorded);
   auto& outputs = verb.keep<Outputs>(verb);
-  verb.exclude("--recorded", {"--random", "--seed", "--runs", "--no-litmus"}, "runs nothing");
+  verb.exclude("--recorded", {"--random", "--pairs", "--seed", "--runs", "--no-litmus"},
+               "runs nothing");
   verb.exclude("--no-litmus", {"CASE"}, "runs only random workloads");
   verb.run = [&] {
     request.progress = outputs.progress();

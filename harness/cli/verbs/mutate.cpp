@@ -1,4 +1,5 @@
 #include "walcrash/cli/verbs.h"
+#include "walcrash/scenario/commands.h"
 #include "walcrash/scenario/trace_files.h"
 #include "walcrash/scenario/unprivileged.h"
 
@@ -22,7 +23,7 @@ void add_mutate(Verb& program) {
       const scenario::Unprivileged user(settings.user);
       return vet::mutate(settings, trace);
     }();
-    for (result::Result& result : mutation.baseline) add_replay_commands(result, path, settings);
+    for (result::Result& result : mutation.baseline) add_commands(result, path, settings);
     return outputs.deliver(report::report_of(mutation, style()));
   };
 }

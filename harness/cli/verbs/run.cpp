@@ -1,4 +1,5 @@
 #include "walcrash/cli/verbs.h"
+#include "walcrash/scenario/directory_under_test.h"
 #include "walcrash/scenario/trace_files.h"
 
 namespace walcrash::cli {
@@ -11,7 +12,8 @@ void add_run(Verb& program) {
   auto& trace_path = verb.keep<std::string>();
   add_options(verb, settings,
               {Group::kWorkload, Group::kChecker, Group::kServer, Group::kSetup, Group::kUser,
-               Group::kModels, Group::kIgnore, Group::kSearch, Group::kEffort, Group::kFaults});
+               Group::kModels, Group::kIgnore, Group::kSearch, Group::kEffort, Group::kFaults,
+               Group::kFindings});
   add_trace_output(verb, trace_path);
   auto& outputs = verb.keep<Outputs>(verb);
   add_workload(verb, settings);
@@ -19,6 +21,8 @@ void add_run(Verb& program) {
     settings.recording.input = record::Input::standard(scenario::runs_again(settings));
     scenario::TraceFiles traces(trace_path, settings.recording.directories);
     outputs.keep_out_of(settings.recording.directories);
+    if (!settings.keep.empty())
+      scenario::require_outside(settings.recording.directories, settings.keep, "--keep");
     outputs.watch(settings.search);
     const scenario::Hooks hooks{
         .recorded = [&](const scenario::Run& run) { traces.add(run.trace); },

@@ -13,7 +13,9 @@ void add_suite(Verb& program) {
   auto& names = verb.keep<std::vector<std::string>>();
   const auto& path = verb.argument("FILE", "A TOML file of [[scenario]] tables");
   add_selection(verb, "--only", names);
-  add_options(verb, base, {Group::kUser, Group::kModels, Group::kEffort});
+  add_options(verb, base, {Group::kUser, Group::kModels, Group::kEffort, Group::kFindings});
+  add_option(verb, base, "--faults");
+  add_option(verb, base, "--sector");
   const auto& shard = verb.keep<ScenarioShard>(verb);
   auto& outputs = verb.keep<Outputs>(verb);
   verb.run = [&] {

@@ -48,13 +48,15 @@ void add_verify(Verb& program) {
   add_options(verb, settings, {Group::kModels, Group::kSearch, Group::kEffort, Group::kFaults});
   const auto& shard = verb.keep<ScenarioShard>(verb);
   add_trace_output(verb, trace_path);
+  add_option(verb, settings, "--keep");
   auto& outputs = verb.keep<Outputs>(verb);
   verb.exclude("--schedule", {"--preemptions"}, "explores one interleaving");
   verb.exclude("--matrix",
                {"--set", "--workload", "--schedule", "--fail", "--short", "--kill", "--delay",
                 "--disk-full", "--faults", "--races", "--crashes"},
                "has its own strategies, workload and faults");
-  verb.exclude("--matrix", {"--keep-going", "--accept", "--output"}, "gives only verdicts");
+  verb.exclude("--matrix", {"--keep-going", "--accept", "--output", "--keep"},
+               "gives only verdicts");
   verb.run = [&] {
     outputs.watch(settings.search);
     request.faults = settings.recording.faults;

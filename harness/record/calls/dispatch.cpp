@@ -32,6 +32,7 @@ Handler handler_of(Op op) {
     case Op::kRename: return {on_rename};
     case Op::kWrite:
     case Op::kCopy: return {.handle = on_write, .samples = false};
+    case Op::kRead: return {.handle = on_read, .samples = false};
     case Op::kTruncate: return {on_truncate};
     case Op::kFallocate: return {on_fallocate};
     case Op::kChmod:
@@ -58,7 +59,10 @@ tracer::Filter filter_for(const Options& options) {
   return tracer::Filter([&](const tracer::Call& call) {
     Trap trap = handler_of(call.op).trap;
     if (call.op == Op::kOpen && may_inject) trap.value |= O_ACCMODE;
-    return trap;
+    if (call.op == Op::kMap && fails_syncs(options.faults)) {
+      trap = Trap::if_no_bit(Arg::kFlags, MAP_ANONYMOUS);
+    }
+    return call.op == Op::kRead && !fails_syncs(options.faults) ? Trap::never() : trap;
   });
 }
 

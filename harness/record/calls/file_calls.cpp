@@ -105,6 +105,10 @@ void on_chmod(HeldCall& call) {
 
 void on_ioctl(HeldCall& call) {
   const auto request = static_cast<unsigned>(call.args()[tracer::Arg::kRequest]);
+  if (request == FS_IOC_SETFLAGS || request == FS_IOC_FSSETXATTR) {
+    call.run();
+    call.recorder().synchrony.forget_attributes();
+  }
   if (!may_change(request)) return;
   const std::optional<InodeId> inode = call.writer().find(call.descriptor(tracer::Arg::kFd).file);
   if (!inode) return;

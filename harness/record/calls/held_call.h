@@ -99,6 +99,7 @@ void on_create(HeldCall& call);
 void on_link(HeldCall& call);
 void on_unlink(HeldCall& call);
 void on_rename(HeldCall& call);
+void on_read(HeldCall& call);
 void on_write(HeldCall& call);
 void on_truncate(HeldCall& call);
 void on_fallocate(HeldCall& call);
@@ -110,6 +111,8 @@ void on_protect(HeldCall& call);
 void on_advise(HeldCall& call);
 void on_exit_group(HeldCall& call);
 void on_sync(HeldCall& call);
+// Before a failed sync is logged.
+void give_up_pages(Recorder& recorder, const trace::Origin& origin, const trace::Sync& sync);
 void on_sync_return(Recorder& recorder, const tracer::Stop& stop);
 
 }  // namespace walcrash::record

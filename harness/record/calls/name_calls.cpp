@@ -40,6 +40,11 @@ bool admit(HeldCall& call, Family family, std::initializer_list<std::optional<En
   return paths.empty() || call.admit(family, std::move(paths));
 }
 
+void log_directory_sync(HeldCall& call, const tracer::Resolved& place, Entry changed) {
+  const auto kind = call.recorder().synchrony.directory_sync(changed.directory, place.directory);
+  if (kind) call.log(trace::Sync{*kind, changed.directory, {}, call.writer().now()});
+}
+
 void create(HeldCall& call, const tracer::Resolved& place, Family family) {
   TraceWriter& writer = call.writer();
   const std::optional<Entry> entry = writer.entry(place);
@@ -55,6 +60,7 @@ void create(HeldCall& call, const tracer::Resolved& place, Family family) {
     call.refuse("makes the device " + path, "Make it elsewhere, or --ignore it");
   }
   call.log(trace::Create{*entry, writer.adopt(made, entry->directory, path)});
+  log_directory_sync(call, place, *entry);
 }
 
 void create_nameless(HeldCall& call, const tracer::Handle& directory) {
@@ -164,6 +170,7 @@ void on_link(HeldCall& call) {
                 kBoundaryAdvice);
   }
   call.log(trace::Link{*entry, *inode});
+  log_directory_sync(call, to, *entry);
 }
 
 void on_unlink(HeldCall& call) {
@@ -174,6 +181,7 @@ void on_unlink(HeldCall& call) {
   call.writer().recount(place.file);
   if (!entry) return call.recorder().written_outside.renamed(place);
   call.log(trace::Unlink{*entry});
+  log_directory_sync(call, place, *entry);
 }
 
 void on_rename(HeldCall& call) {
@@ -207,6 +215,8 @@ void on_rename(HeldCall& call) {
   keep_ignored(call, from.file, old_path, new_path);
   if (exchange) keep_ignored(call, to.file, new_path, old_path);
   call.log(trace::Rename{*source, *target, exchange});
+  log_directory_sync(call, to, *target);
+  if (source->directory != target->directory) log_directory_sync(call, from, *source);
 }
 
 }  // namespace walcrash::record

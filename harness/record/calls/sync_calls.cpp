@@ -60,11 +60,12 @@ bool only_starts_write_back(const tracer::Invocation& args) {
          (args[tracer::Arg::kFlags] & SYNC_FILE_RANGE_WAIT_AFTER) == 0;
 }
 
-void log_end(TraceWriter& writer, const RunningSync& running, int error) {
+void log_end(Recorder& recorder, const RunningSync& running, int error) {
   if (error != 0 && !tracer::is_write_error(error)) return;
   for (Sync sync : running.syncs) {
     sync.error = error;
-    writer.add(running.origin, sync);
+    if (error != 0) give_up_pages(recorder, running.origin, sync);
+    recorder.writer.add(running.origin, sync);
   }
 }
 
@@ -80,7 +81,7 @@ void on_sync(HeldCall& call) {
     call.cannot_fail();
   if (!only_starts_write_back(call.args()) &&
       !call.admit(trace::Family::kFsync, running.syncs.front().inode)) {
-    if (call.permit().error != 0) log_end(call.writer(), running, call.permit().error);
+    if (call.permit().error != 0) log_end(call.recorder(), running, call.permit().error);
     return;
   }
   call.recorder().syncing[call.tracee().tid] = std::move(running);
@@ -90,7 +91,7 @@ void on_sync(HeldCall& call) {
 
 void on_sync_return(Recorder& recorder, const tracer::Stop& stop) {
   const auto running = recorder.syncing.extract(stop.tracee.tid);
-  if (running) log_end(recorder.writer, running.mapped(), static_cast<int>(-stop.result));
+  if (running) log_end(recorder, running.mapped(), static_cast<int>(-stop.result));
   recorder.tracer.resume(stop.tracee);
 }
 

@@ -35,7 +35,7 @@ class Transfer {
         args_(call.args()),
         target_(std::move(target)),
         inode_(inode),
-        open_flags_(target_.flags()),
+        open_flags_(target_.flags() | call.recorder().synchrony.write_flags(inode, target_)),
         write_flags_(is_copy() ? 0 : args_.integer(tracer::Arg::kFlags)) {}
 
   void record() {
@@ -46,6 +46,8 @@ class Transfer {
     if (is_synchronous()) call_.hold_at_return();
     if (asked > 0 && !call_.admit(trace::Family::kWrite, inode_, claim)) return;
     bytes_ = std::min(asked, call_.permit().bytes);
+    // The kernel writes all of such a call, or nothing.
+    if (bytes_ < asked && (write_flags_ & tracer::kAtomicWrite) != 0) return call_.answer(-ENOSPC);
     if (!make_for_tracee()) make_in_tracee(bytes_ < asked);
     if (is_privileged()) call_.log_permissions(inode_, target_.file);
   }
@@ -224,7 +226,7 @@ class Transfer {
   }
 
   void log(trace::Blob data) {
-    const trace::Write write{inode_, offset_, data};
+    const trace::Write write{inode_, offset_, data, (write_flags_ & tracer::kAtomicWrite) != 0};
     call_.log(write);
     const auto sync = call_.writer().sync_after(write, open_flags_, write_flags_);
     if (!sync) return;
@@ -282,6 +284,7 @@ void note_pipes(Recorder& recorder, const tracer::Tracee& tracee) {
 
 void on_write(HeldCall& call) {
   Recorder& recorder = call.recorder();
+  if (call.args().op() == tracer::Op::kCopy) on_read(call);
   Descriptor target = call.descriptor(call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd
                                                                             : tracer::Arg::kFd);
   if (target.number == STDOUT_FILENO &&

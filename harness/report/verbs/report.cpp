@@ -41,6 +41,18 @@ Report report_of(const std::vector<result::Result>& results, TextStyle style,
   return report;
 }
 
+Report confirmation_report(const result::Result& result, TextStyle style) {
+  const result::Finding& finding = result.violations.at(0);
+  const result::Confirmation& real = finding.confirmation.value();
+  Report report = start_report({result});
+  report.json["confirmed"] = real.image.has_value();
+  report.text = fmt::format("{}\n{}", wrap("", confirmation_text(real), style.width),
+                            text(finding, "Finding under " + result.model, style));
+  report.cases = {test_case(result)};
+  report.exit_code = real.image ? 0 : exit_code(result::Verdict::kBounded);
+  return report;
+}
+
 Report report_of(const result::CommandResults& merged, TextStyle style) {
   const auto of_scenarios = [&](const std::vector<result::ScenarioResult>& scenarios) {
     std::string lines;

@@ -54,6 +54,9 @@ Report report_of(std::span<const result::MatrixEntry> entries, TextStyle style,
 Report report_of(std::span<const wal::MatrixRow> rows, unsigned preemptions,
                  std::string_view first_model, TextStyle style, const result::Sharding& sharding);
 
+// Of `confirm`: the result has one finding, which was tried.
+Report confirmation_report(const result::Result& result, TextStyle style);
+
 // What `merge` says.
 Report report_of(const result::CommandResults& merged, TextStyle style);
 

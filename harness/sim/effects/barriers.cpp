@@ -12,7 +12,7 @@ using Target = model::Barrier::Target;
 constexpr model::Call barrier_call(trace::SyncKind kind) {
   return static_cast<model::Call>(kind);
 }
-static_assert(barrier_call(trace::SyncKind::kSyncFileRange) == model::Call::kSyncFileRange);
+static_assert(barrier_call(trace::SyncKind::kDirsyncFlag) == model::Call::kDirsyncFlag);
 
 model::Set<model::Call> calls_made(const Effects& effects) {
   model::Set<model::Call> calls;

@@ -25,6 +25,7 @@ class Deriver {
       : effects_(&effects),
         abandoned_(&abandoned),
         abandons_(hazard_rule(model, model::Hazard::kFailedSync) != nullptr),
+        truncates_stepwise_(hazard_rule(model, model::Hazard::kStepwiseTruncation) != nullptr),
         names_(effects.trace()),
         fresh_(model, effects.trace(), names_),
         ordering_(model, effects),
@@ -57,7 +58,8 @@ class Deriver {
   }
 
   void operator()(const trace::Link& link) {
-    set_entry(link.entry, link.inode, Kind::kLink);
+    const bool is_first = !names_.node(link.inode).last_name;
+    set_entry(link.entry, link.inode, is_first ? Kind::kFirstLink : Kind::kLink);
     names_.apply(link);
   }
 
@@ -74,7 +76,8 @@ class Deriver {
     const auto replaced = names_.lookup(to);
     const auto returned = exchange ? replaced : std::nullopt;
     const FreshNames::Hazards hazards = fresh_.hazards(rename);
-    std::pair kinds{Kind::kRename, Kind::kRename};
+    const Kind within_directory = exchange ? Kind::kExchange : Kind::kRename;
+    std::pair kinds{within_directory, within_directory};
     if (from.directory != to.directory || hazards.is_move) {
       if (is_directory(moved) || is_directory(returned)) {
         kinds = {Kind::kMoveDirectory, Kind::kMoveDirectory};
@@ -102,7 +105,17 @@ class Deriver {
   }
 
   void operator()(const trace::Write& write) { files_.write(write, event()); }
-  void operator()(const trace::Truncate& truncate) { files_.truncate(truncate); }
+
+  void operator()(const trace::Truncate& truncate) {
+    constexpr std::uint64_t kStep = std::uint64_t{32} << 20U;
+    const std::uint64_t size = files_.size_of(truncate.inode);
+    if (truncates_stepwise_ && size > truncate.size + kStep) {
+      files_.truncate({truncate.inode, size - kStep});
+      ordering_.end_call();
+    }
+    files_.truncate(truncate);
+  }
+
   void operator()(const trace::Allocate& allocate) { files_.allocate(allocate); }
 
   void operator()(const trace::SetPermissions& change) {
@@ -209,6 +222,7 @@ class Deriver {
   Effects* effects_;
   Abandoned* abandoned_;
   bool abandons_;
+  bool truncates_stepwise_;
   CrashPoint now_;
   trace::Tree names_;  // follows the entries alone
   FreshNames fresh_;

@@ -57,7 +57,7 @@ void FileEffects::write(const trace::Write& write, EventId event) {
 
 void FileEffects::truncate(const trace::Truncate& truncate) {
   if (truncate.size == size_of(truncate.inode)) return;
-  const auto freed = drop(truncate.inode, {.begin = truncate.size});
+  const auto freed = drop(truncate.inode, {.begin = truncate.size}, Kind::kCut);
   const EffectId resize = set_size(truncate.inode, truncate.size, Kind::kResize);
   if (!reuse_) return;
   for (const auto& [block, zeroing] : freed) reuse_->freed(block, resize);
@@ -67,7 +67,7 @@ void FileEffects::allocate(const trace::Allocate& allocate) {
   const Range range = allocate.range;
   catch_up_size(allocate.inode, range.end);
   if (allocate.zeroes) {
-    for (const auto& [block, zeroing] : drop(allocate.inode, range)) {
+    for (const auto& [block, zeroing] : drop(allocate.inode, range, Kind::kPunch)) {
       if (reuse_) reuse_->freed(block, zeroing);
     }
   } else if (stale_bytes_) {
@@ -93,7 +93,7 @@ void FileEffects::synced(const trace::Sync& sync) {
     });
   }
   const auto settled = settled_sizes_.find(sync.inode);
-  if (settled == settled_sizes_.end() || sync.kind == trace::SyncKind::kSyncFileRange) return;
+  if (settled == settled_sizes_.end() || trace::is_mere_request(sync.kind)) return;
   settled->second = std::max(settled->second, std::min(sync.range.end, size_of(sync.inode)));
 }
 
@@ -199,7 +199,8 @@ void FileEffects::catch_up_size(InodeId file, std::uint64_t end) {
   set_size(file, size, Kind::kGrow);
 }
 
-std::vector<std::pair<CellId, EffectId>> FileEffects::drop(InodeId file, Range range) {
+std::vector<std::pair<CellId, EffectId>> FileEffects::drop(InodeId file, Range range,
+                                                           Kind of_whole) {
   const std::uint64_t size = size_of(file);
   std::vector<std::pair<CellId, EffectId>> freed;
   for (const CellId cells : blocks_with_data(file, range)) {
@@ -207,8 +208,9 @@ std::vector<std::pair<CellId, EffectId>> FileEffects::drop(InodeId file, Range r
     const bool whole = part.size() == kBlockSize;
     ContentId& content = blocks_.at(cells).content;
     content = whole ? kHole : effects_->contents.zero(content, file, part);
-    const EffectId last = set_sectors(cells, part.within({.end = size}),
-                                      {.value = index_of(content), .kind = Kind::kZeroing});
+    const EffectId last =
+        set_sectors(cells, part.within({.end = size}),
+                    {.value = index_of(content), .kind = whole ? of_whole : Kind::kTrim});
     if (whole) freed.emplace_back(cells, last);
   }
   for (const auto& [cells, last] : freed) set_allocation(cells, false);

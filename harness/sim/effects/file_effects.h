@@ -22,6 +22,7 @@ class FileEffects {
   void write(const trace::Write& write, EventId event);
   void truncate(const trace::Truncate& truncate);
   void allocate(const trace::Allocate& allocate);
+  std::uint64_t size_of(InodeId file) const;
   // A successful one.
   void synced(const trace::Sync& sync);
   // `freeing` removed the file's last name.
@@ -36,7 +37,6 @@ class FileEffects {
 
   CellId cells_of(InodeId file, std::uint64_t block);
   std::vector<CellId> blocks_with_data(InodeId file, Range range);
-  std::uint64_t size_of(InodeId file) const;
 
   EffectId set_sectors(CellId block, Range range, Effect effect);
   void expose_stale(CellId block, ContentId then);
@@ -45,7 +45,7 @@ class FileEffects {
   void grow_through_hole(InodeId file, std::uint64_t end);
   void catch_up_size(InodeId file, std::uint64_t end);
   // Returns each wholly freed block, with its last effect.
-  std::vector<std::pair<CellId, EffectId>> drop(InodeId file, Range range);
+  std::vector<std::pair<CellId, EffectId>> drop(InodeId file, Range range, model::Kind of_whole);
 
   Effects* effects_;
   Issue issue_;

@@ -48,7 +48,7 @@ std::optional<InodeId> FreshNames::recent_holder(trace::Entry entry) const {
 }
 
 void FreshNames::synced(const trace::Sync& sync) {
-  if (sync.kind == trace::SyncKind::kSyncFileRange) return;
+  if (trace::is_mere_request(sync.kind)) return;
   EventId& latest = sync.kind == trace::SyncKind::kSyncfs
                         ? all_synced_[trace_->roots.holding(sync.inode)]
                         : synced_[sync.inode];

@@ -18,8 +18,13 @@ void Ordering::issue(const Subject& subject) {
   }
   for (Atomic& atomic : atomics_) {
     if (!atomic.rule.joins.has(effect.kind) || effect.abandoned) continue;
-    if (atomic.rule.per_block && !subject.block) continue;
-    atomic.groups[atomic.rule.per_block ? subject.block.value_or(0) : 0].push_back(subject.id);
+    const bool per_block = atomic.rule.within == model::Atomic::Scope::kBlock;
+    if (per_block && !subject.block) continue;
+    if (atomic.rule.within == model::Atomic::Scope::kAtomicWrite &&
+        !trace::is_atomic_write(effects_->trace().events[effect.event].action)) {
+      continue;
+    }
+    atomic.groups[per_block ? subject.block.value_or(0) : 0].push_back(subject.id);
   }
 }
 

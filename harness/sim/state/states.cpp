@@ -38,6 +38,10 @@ std::unique_ptr<View> intact_state(const TracePtr& trace, std::size_t events) {
 
 std::unique_ptr<View> named_state(const TracePtr& trace, const model::Model& model,
                                   std::string_view name) {
+  return std::make_unique<LoneView>(named_class(trace, model, name));
+}
+
+StateClass named_class(const TracePtr& trace, const model::Model& model, std::string_view name) {
   const auto require = [&](bool holds) {
     if (!holds) fail("{} is no crash state of this trace under the model {}", name, model.name);
   };
@@ -54,7 +58,7 @@ std::unique_ptr<View> named_state(const TracePtr& trace, const model::Model& mod
     require(index_of(id) < point->issued && state_class.fate(id) != Fate::kKept);
     state_class.fix(id, Fate::kLost);
   }
-  return std::make_unique<LoneView>(std::move(state_class));
+  return state_class;
 }
 
 bool for_each_state(const TracePtr& trace, const model::Model& model, std::uint32_t sector,

@@ -21,6 +21,10 @@ std::unique_ptr<View> intact_state(const TracePtr& trace, std::size_t events);
 std::unique_ptr<View> named_state(const TracePtr& trace, const model::Model& model,
                                   std::string_view name);
 
+// The same as a class of which it is the member.
+class StateClass;
+StateClass named_class(const TracePtr& trace, const model::Model& model, std::string_view name);
+
 // Calls `visit` for the crash states at the moment when exactly the first `events` events have
 // happened, for tears at `sector` bytes, until it returns false. What `visit` reads prunes the
 // enumeration: each possible outcome of its reads comes at least once, not each state. A visitor
