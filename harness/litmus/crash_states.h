@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -37,6 +38,7 @@ class CrashStates {
   const model::Model* model_;
   sim::TracePtr trace_;
   std::vector<std::size_t> events_at_;  // by moment
+  std::map<std::size_t, std::size_t> before_inner_sync_;  // the same, for a call that goes on after one
 };
 
 }  // namespace walcrash::litmus
