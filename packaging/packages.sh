@@ -25,6 +25,7 @@ servers          postgresql-15            program  initdb
 catch            catch2                   header   catch2/catch.hpp catch2/catch_all.hpp
 catch            librapidcheck-dev        header   rapidcheck.h
 catch            libseccomp-dev           module   libseccomp
+catch            liburing-dev             module   liburing
 package          dpkg-dev                 program  dpkg-shlibdeps
 package          file                     program  file
 test             redis-server             program  redis-server

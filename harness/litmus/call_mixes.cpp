@@ -8,6 +8,7 @@
 #include <boost/filesystem/path.hpp>
 #include <fmt/core.h>
 
+#include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/litmus/random.h"
 #include "walcrash/litmus/trace_builder.h"
@@ -40,14 +41,17 @@ constexpr auto kSyncShapes = std::to_array<Shape>({{kFsync},
                                                    {kSyncFileRange},
                                                    {kSyncfs}});
 
-constexpr std::string_view kMixStart = "a=A*5000 b=B*8192 d/ d/f=C*100 e/ e/g/";
+constexpr int kMostRounds = 1000;
+// With directories enough for three calls of rmdir.
+constexpr std::string_view kMixStart = "a=A*5000 b=B*8192 d/ d/f=C*100 d/g/ e/ g/";
 
 class Mixer {
  public:
   explicit Mixer(std::uint64_t seed) : random_(seed) {}
 
   Program mix(std::span<const Shape> shapes) {
-    while (true) {
+    for (int round = 0;; ++round) {
+      ensure(round < kMostRounds, "any calls can be made to meet");
       workload_ = {.start = parse_listing(split(kMixStart, ' '))};
       TraceBuilder builder(workload_.start);
       if (std::ranges::all_of(shapes, [&](Shape shape) { return add(shape, builder); })) {

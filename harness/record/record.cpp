@@ -25,6 +25,7 @@ constexpr std::size_t kLongTrace = 50'000;
 constexpr std::uint64_t kShownErrorBytes = 2000;
 
 void handle(Recorder& recorder, const tracer::Stop& stop, std::optional<trace::Permit> decided) {
+  recorder.requests.log_completions();
   recorder.output.drain();
   const tracer::Tracee& tracee = stop.tracee;
   if (stop.kind == tracer::Stop::Kind::kEntry) {
@@ -63,6 +64,16 @@ std::string errors_printed(const Recorder& recorder) {
                                                        "the workload's standard error")
                                            : "";
   return tail.empty() ? "" : fmt::format(". It printed:\n{}", trim(tail));
+}
+
+// Empty if there is none.
+std::string refusals_text(Recorder& recorder) {
+  const std::set<std::string>& refusals = recorder.tracer.refusals();
+  if (refusals.empty()) return {};
+  return fmt::format(
+      "walcrash answered in the kernel's place, so the program may have taken another path than it "
+      "does alone: {}.",
+      fmt::join(refusals, "; "));
 }
 
 [[noreturn]] void report_failure(const Recorder& recorder, int status) {
@@ -186,16 +197,19 @@ void follow_with_server(Recorder& recorder) {
 
 Recorded record_and_check(const Options& options) {
   Recorder recorder(options);
-  if (options.server) {
-    follow_with_server(recorder);
-  } else {
-    follow_workload(recorder, nullptr);
+  try {
+    options.server ? follow_with_server(recorder) : follow_workload(recorder, nullptr);
+  } catch (const Error& error) {
+    if (recorder.tracer.refusals().empty()) throw;
+    fail("{}\n{}", error.what(), refusals_text(recorder));
   }
   recorder.tracer.kill_all();
   recorder.output.drain();
   recorder.mappings.sample();
   recorder.output.drain();
   recorder.writer.end_output();
+  recorder.requests.finish();
+  if (!recorder.tracer.refusals().empty()) recorder.writer.note(refusals_text(recorder));
   recorder.pipelines.note_limit(recorder.writer.trace());
   if (options.input) options.input->require_whole();
   trace::require_within_limits(recorder.writer.trace());

@@ -28,6 +28,7 @@ Recorder::Recorder(const Options& asked)
       mappings(writer, tracer),
       gate(asked.gate, tracer, writer),
       cleaned_pages(writer.trace()) {
+  tracer.keep_completions_back();
   writer.trace().recording.command = asked.command;
   writer.trace().recording.faults = trace::option_texts(asked.faults);
   writer.trace().recording.server = asked.server.command;

@@ -5,18 +5,19 @@
 #include <set>
 #include <vector>
 
-#include "walcrash/record/descriptors.h"
 #include "walcrash/record/mappings.h"
 #include "walcrash/record/output.h"
 #include "walcrash/record/outside/outward_links.h"
 #include "walcrash/record/outside/written_files.h"
 #include "walcrash/record/record.h"
+#include "walcrash/record/requests.h"
 #include "walcrash/record/sites/origins.h"
 #include "walcrash/record/synchrony.h"
 #include "walcrash/record/trace_writer.h"
 #include "walcrash/trace/cleaned_pages.h"
 #include "walcrash/trace/injector.h"
 #include "walcrash/trace/pipelines.h"
+#include "walcrash/tracer/descriptors.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::record {
@@ -62,7 +63,7 @@ struct Recorder {
   trace::Pipelines pipelines;
   std::set<pid_t> printers;  // the processes that `pipelines` has heard of
   Fd errors;                 // the workload's standard error, if it is kept
-  Descriptors descriptors;
+  tracer::Descriptors descriptors;
   Synchrony synchrony;
   trace::Injector injector;
   tracer::Filter filter;
@@ -70,6 +71,7 @@ struct Recorder {
   const tracer::Program* workload = nullptr;
   Mappings mappings;
   Gate gate;
+  Requests requests{writer, tracer};
   trace::CleanedPages cleaned_pages;
   std::vector<trace::Attempt> attempts;
   std::map<pid_t, Delayed> delayed;

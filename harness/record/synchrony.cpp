@@ -44,7 +44,7 @@ Synchrony::Synchrony(TraceWriter& writer) : writer_(&writer) {
   }
 }
 
-int Synchrony::write_flags(trace::InodeId file, const Descriptor& descriptor) {
+int Synchrony::write_flags(trace::InodeId file, const tracer::Descriptor& descriptor) {
   const bool is_synchronous =
       mount_of(file).sync ||
       (attributes_of(file, descriptor.file, descriptor.shared) & FS_SYNC_FL) != 0;

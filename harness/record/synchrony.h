@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "walcrash/record/descriptors.h"
 #include "walcrash/record/trace_writer.h"
+#include "walcrash/tracer/descriptors.h"
 
 namespace walcrash::record {
 
@@ -16,7 +16,7 @@ class Synchrony {
   explicit Synchrony(TraceWriter& writer);
 
   // O_DSYNC or 0. The kernel's generic_write_sync treats such a file just so.
-  int write_flags(trace::InodeId file, const Descriptor& descriptor);
+  int write_flags(trace::InodeId file, const tracer::Descriptor& descriptor);
   // The sync with which a change of the directory ends.
   std::optional<trace::SyncKind> directory_sync(trace::InodeId directory,
                                                 const tracer::Handle& handle);

@@ -36,8 +36,27 @@ const Tree& Builder::tree() const {
 }
 
 void Builder::add(const Origin& origin, const Action& action) {
+  if (origin.request == RequestId{} || std::holds_alternative<Mark>(action))
+    return append(origin, action);
+  std::vector<Sync>& syncs =
+      incomplete_.try_emplace(origin.request, origin, std::vector<Sync>()).first->second.second;
+  const auto* sync = std::get_if<Sync>(&action);
+  sync != nullptr && sync->error == 0 ? syncs.push_back(*sync) : append(origin, action);
+}
+
+void Builder::complete(RequestId request) {
+  const auto made = incomplete_.extract(request);
+  if (!made) return;
+  const auto& [origin, syncs] = made.mapped();
+  for (const Sync& sync : syncs) append(origin, sync);
+  append(origin, Injected{trace_->names.intern(fmt::format("request {}", index_of(request))),
+                          Injected::Kind::kCompleted});
+}
+
+void Builder::append(const Origin& origin, const Action& action) {
   if (tree_) tree_->apply(action);
-  trace_->add_event({action, origin.call, origin.process, origin.site, origin.thread});
+  trace_->add_event(
+      {action, origin.call, origin.process, origin.site, origin.thread, origin.request});
 }
 
 std::optional<Sync> Builder::sync_after(const Write& write, int open_flags, int write_flags) const {

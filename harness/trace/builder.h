@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ struct Origin {
   ProcessId process{};
   SiteId site{};
   std::uint32_t thread = 0;
+  RequestId request{};
 };
 
 class Builder {
@@ -37,7 +39,9 @@ class Builder {
   EventId now() const { return trace_->events.next_id(); }
 
   // Throws Error past the limit, and once there is a tree, if the action cannot happen in it.
+  // A request's sync that succeeds is added only when that is complete.
   void add(const Origin& origin, const Action& action);
+  void complete(RequestId request);
   // The Sync that ends a write with these O_ and RWF_ flags, once that has been added.
   std::optional<Sync> sync_after(const Write& write, int open_flags, int write_flags = 0) const;
 
@@ -48,10 +52,13 @@ class Builder {
   void end_output();
 
  private:
+  void append(const Origin& origin, const Action& action);
   Mark take_line();
 
   std::shared_ptr<Trace> trace_;
   mutable std::optional<Tree> tree_;
+  // The requests that have made something, each with its origin and its syncs.
+  std::map<RequestId, std::pair<Origin, std::vector<Sync>>> incomplete_;
   Origin printer_;
   std::string line_;
   std::size_t events_then_ = 0;  // how many there were after the last output

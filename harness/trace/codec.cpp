@@ -29,6 +29,7 @@ auto fields(OneOf<OtherDirectory> auto& x) { return std::tie(x.path, x.name); }
 auto fields(OneOf<StandIn::Link> auto& x) { return std::tie(x.name, x.target); }
 auto fields(OneOf<StandIn> auto& x) { return std::tie(x.path, x.links); }
 auto fields(OneOf<Create, Link> auto& x) { return std::tie(x.entry, x.inode); }
+auto fields(OneOf<Request> auto& x) { return std::tie(x.after); }
 auto fields(OneOf<Unlink> auto& x) { return std::tie(x.entry); }
 auto fields(OneOf<Rename> auto& x) { return std::tie(x.from, x.to, x.exchange); }
 auto fields(OneOf<Write> auto& x) { return std::tie(x.inode, x.offset, x.data); }
@@ -61,9 +62,9 @@ auto added_fields(OneOf<Inode> auto& x) { return std::tie(x.modified, x.leads_to
 auto added_fields(OneOf<Process> auto& x) { return std::tie(x.parent); }
 auto added_fields(OneOf<Injected> auto& x) { return std::tie(x.kind); }
 auto added_fields(OneOf<Write> auto& x) { return std::tie(x.atomic); }
-auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread); }
+auto added_fields(OneOf<Event> auto& x) { return std::tie(x.thread, x.request); }
 auto added_fields(OneOf<Recording> auto& x) { return std::tie(x.others, x.stand_ins, x.written_outside, x.server, x.notes); }
-auto added_fields(OneOf<Trace> auto& x) { return std::tie(x.roots); }
+auto added_fields(OneOf<Trace> auto& x) { return std::tie(x.roots, x.requests); }
 // clang-format on
 
 // Calls `visit` for each field that the record has in that format.
@@ -306,10 +307,10 @@ std::uint64_t format_of(const Trace& trace) {
   };
   const auto new_process = [](const Process& process) { return process.parent != ProcessId{}; };
   const Recording& recording = trace.recording;
-  const bool newer = trace.roots.holders.size() > 1 || !recording.others.empty() ||
-                     !recording.stand_ins.empty() || !recording.written_outside.empty() ||
-                     !recording.server.empty() || !recording.notes.empty() ||
-                     std::ranges::any_of(trace.inodes, new_inode) ||
+  const bool newer = trace.roots.holders.size() > 1 || trace.requests.size() > 1 ||
+                     !recording.others.empty() || !recording.stand_ins.empty() ||
+                     !recording.written_outside.empty() || !recording.server.empty() ||
+                     !recording.notes.empty() || std::ranges::any_of(trace.inodes, new_inode) ||
                      std::ranges::any_of(trace.events, new_event) ||
                      std::ranges::any_of(trace.processes, new_process);
   return newer ? 2 : 1;

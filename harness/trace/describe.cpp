@@ -90,8 +90,10 @@ struct Describer {
   Description operator()(const Exit& /*exit*/) const { return {"exit", {}, "successful exit"}; }
 
   Description operator()(const Injected& fault) const {
-    constexpr std::array<const char*, 3> kLeads{"injected: ", "held: ", "let go: "};
-    return {"fault", {}, kLeads.at(static_cast<std::size_t>(fault.kind)) + trace.names[fault.text]};
+    constexpr std::array<const char*, 4> kLeads{"injected: ", "held: ", "let go: ", "complete: "};
+    return {fault.kind == Injected::Kind::kCompleted ? "completion" : "fault",
+            {},
+            kLeads.at(static_cast<std::size_t>(fault.kind)) + trace.names[fault.text]};
   }
 };
 
@@ -105,7 +107,11 @@ std::string_view sync_name(SyncKind kind) {
 }
 
 Description describe(const Trace& trace, const Tree& before, const Event& event) {
-  return std::visit(Describer{trace, before}, event.action);
+  Description description = std::visit(Describer{trace, before}, event.action);
+  if (event.request != RequestId{} && !std::holds_alternative<Injected>(event.action)) {
+    description.text += fmt::format(", as request {}", index_of(event.request));
+  }
+  return description;
 }
 
 Table<EventId, Description> describe_all(const Trace& trace) {

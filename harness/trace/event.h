@@ -14,7 +14,8 @@ enum class EventId : std::uint32_t {};  // users see it counted from 1, as "call
 enum class InodeId : std::uint32_t {};  // never reused, unlike the kernel's numbers
 enum class ProcessId : std::uint32_t {};
 enum class SiteId : std::uint32_t {};
-enum class NameId : std::uint32_t {};  // a string in Trace::names
+enum class RequestId : std::uint32_t {};  // of io_uring or Linux AIO; 0 for an ordinary call
+enum class NameId : std::uint32_t {};     // a string in Trace::names
 
 // The bytes from `begin` up to, but without, `end`.
 struct Range {
@@ -134,12 +135,14 @@ struct Mark {
 // The workload's own process exited successfully. Its daemons may go on.
 struct Exit {};
 
-// A fault was injected here, or a window began or ended. It changes nothing by itself.
+// A fault was injected here, a window began or ended, or a request ended. It changes nothing by
+// itself.
 struct Injected {
   enum class Kind : std::uint8_t {
-    kFault,  // the text is as in "write log failed with ENOSPC"
-    kHeld,   // the text is the call that the gate holds, as in "fsync log"
-    kLetGo,  // the text says why the gate opened
+    kFault,      // the text is as in "write log failed with ENOSPC"
+    kHeld,       // the text is the call that the gate holds, as in "fsync log"
+    kLetGo,      // the text says why the gate opened
+    kCompleted,  // the program knows that the event's request is complete; the text names that
   };
 
   NameId text{};
@@ -160,6 +163,7 @@ struct Event {
   ProcessId process{};
   SiteId site{};
   std::uint32_t thread = 0;  // tells a process's threads apart; 0 for its first
+  RequestId request{};
 };
 
 }  // namespace walcrash::trace

@@ -53,6 +53,11 @@ struct Site {
   std::string source;     // as in "durable_rename at fd.c:731"; empty if unknown
 };
 
+// An asynchronous request; see requests.h.
+struct Request {
+  std::vector<RequestId> after;  // sorted: the incomplete ones that it is linked or drained behind
+};
+
 // Strings, each stored once. NameId{0} is the empty one.
 class Names {
  public:
@@ -124,6 +129,7 @@ struct Trace {
   Table<InodeId, Inode> inodes{Inode{.type = FileType::kDirectory, .permissions = {.mode = 0755}}};
   Table<ProcessId, Process> processes{Process{}};
   Table<SiteId, Site> sites{Site{}};
+  Table<RequestId, Request> requests{Request{}};
   Table<EventId, Event> events;
   Recording recording;
 };

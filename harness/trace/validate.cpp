@@ -126,6 +126,11 @@ class History {
     bounds_.check(event.call);
     require(bounds_.trace.processes.has(event.process), "no such process");
     require(bounds_.trace.sites.has(event.site), "no such site");
+    require(bounds_.trace.requests.has(event.request), "no such request");
+    for (const RequestId earlier : bounds_.trace.requests[event.request].after) {
+      require(earlier != RequestId{} && earlier < event.request,
+              "its request waits for a later one");
+    }
     now_ = id;
     placed_.clear();
     std::visit([&](const auto& action) { check(action); }, event.action);
@@ -210,7 +215,7 @@ class History {
   static void check(const Exit& /*exit*/) {}
   void check(const Injected& fault) const {
     bounds_.check(fault.text);
-    if (fault.kind > Injected::Kind::kLetGo) fail("an injected event is of no known kind");
+    if (fault.kind > Injected::Kind::kCompleted) fail("an injected event is of no known kind");
   }
 
   Bounds bounds_;

@@ -111,6 +111,7 @@ void look_at_call(const Tracee& tracee, bool interruptible, Activity& activity) 
     activity.only_sleeps = name.ends_with("nanosleep") ||
                            (name.ends_with("poll") && call.values[1] == 0) ||
                            (name.find("select") != std::string_view::npos && call.values[0] == 0);
+    activity.awaits_completions = call.op() == Op::kAsync;
     activity.reads_input = call.op() == Op::kRead && call.integer(Arg::kFd) == 0;
   }
 }

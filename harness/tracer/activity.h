@@ -18,8 +18,9 @@ struct Activity {
   State state = State::kWaiting;
   // The seconds after which a wait ends by itself, at the latest; 0 if they cannot be told.
   std::optional<double> timeout;
-  bool only_sleeps = false;  // it waits for nothing but that
-  bool reads_input = false;  // the wait is a read of descriptor 0
+  bool only_sleeps = false;         // it waits for nothing but that
+  bool awaits_completions = false;  // of io_uring or Linux AIO
+  bool reads_input = false;         // the wait is a read of descriptor 0
 
   std::uint64_t switches = 0;  // how often it has left a core
   // The seconds that it has spent on a core, and in the queue for one, if the kernel counts them.

@@ -143,12 +143,14 @@ constexpr Call kCalls[] = {
     {"prctl", 157, 167, kGuarded, {kRequest, kFlags}},
     {"seccomp", 317, 277, kGuarded, {kRequest, kFlags}},
 
-    // Asynchronous I/O happens without a call that could be trapped.
-    {"io_setup", 206, 0, kUnavailable},
-    {"io_submit", 209, 2, kUnavailable, {}, Aside::kUnseen},
-    {"io_uring_setup", 425, 425, kUnavailable, {}, Aside::kUnseen},
-    {"io_uring_enter", 426, 426, kUnavailable, {}, Aside::kUnseen},
-    {"io_uring_register", 427, 427, kUnavailable},
+    // Asynchronous I/O. In a log, its changes do not show.
+    {"io_submit", 209, 2, kAsync, {}, Aside::kUnseen},
+    {"io_getevents", 208, 4, kAsync},
+    {"io_pgetevents", 333, 292, kAsync},
+    {"io_destroy", 207, 1, kAsync},
+    {"io_uring_setup", 425, 425, kAsync, {}, Aside::kUnseen},
+    {"io_uring_enter", 426, 426, kAsync, {}, Aside::kUnseen},
+    {"io_uring_register", 427, 427, kAsync},
 
     // Administration.
     {"file_setattr", 469, 469, kOpaque, {kFd, kPath, kOther, kOther, kAtFlags}},
@@ -223,7 +225,7 @@ constexpr Call kCalls[] = {
     {"putpmsg", 182, kNo}, {"afs_syscall", 183, kNo}, {"tuxcall", 184, kNo}, {"security", 185, kNo},
     {"gettid", 186, 178}, {"readahead", 187, 213}, {"tkill", 200, 130}, {"time", 201, kNo},
     {"futex", 202, 98}, {"sched_setaffinity", 203, 122}, {"sched_getaffinity", 204, 123},
-    {"set_thread_area", 205, kNo}, {"io_destroy", 207, 1}, {"io_getevents", 208, 4},
+    {"set_thread_area", 205, kNo}, {"io_setup", 206, 0},
     {"io_cancel", 210, 3}, {"get_thread_area", 211, kNo}, {"lookup_dcookie", 212, 18},
     {"epoll_create", 213, kNo}, {"epoll_ctl_old", 214, kNo}, {"epoll_wait_old", 215, kNo},
     {"set_tid_address", 218, 96}, {"restart_syscall", 219, 128}, {"semtimedop", 220, 192},
@@ -249,7 +251,7 @@ constexpr Call kCalls[] = {
     {"sched_setattr", 314, 274}, {"sched_getattr", 315, 275}, {"getrandom", 318, 278},
     {"memfd_create", 319, 279}, {"bpf", 321, 280}, {"userfaultfd", 323, 282},
     {"membarrier", 324, 283}, {"mlock2", 325, 284}, {"pkey_alloc", 330, 289},
-    {"pkey_free", 331, 290}, {"io_pgetevents", 333, 292}, {"rseq", 334, 293},
+    {"pkey_free", 331, 290}, {"rseq", 334, 293},
     {"uretprobe", 335, kNo}, {"uprobe", 336, kNo}, {"pidfd_send_signal", 424, 424},
     {"fsopen", 430, 430}, {"fsconfig", 431, 431}, {"fsmount", 432, 432}, {"pidfd_open", 434, 434},
     {"pidfd_getfd", 438, 438}, {"process_madvise", 440, 440}, {"epoll_pwait2", 441, 441},

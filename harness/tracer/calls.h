@@ -5,17 +5,20 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace walcrash::tracer {
 
 // What a call does. All forms of a call share one.
 enum class Op : std::uint8_t {
-  kHarmless,     // neither reads nor changes a file
-  kUnavailable,  // would get round the tracer, which answers ENOSYS
-  kGuarded,      // could get round the tracer with some arguments; the tracer sees to it
+  kHarmless,  // neither reads nor changes a file
+  kAsync,     // of io_uring or Linux AIO; the tracer makes ordinary calls of its requests
+  kGuarded,   // could get round the tracer with some arguments; the tracer sees to it
 
   kOpen,          // without kFlags or kOpenHow it is creat
   kOpenByHandle,  // kFd is any file of the filesystem
@@ -144,12 +147,20 @@ std::span<const Call> all_calls();
 const Call* find_call(std::uint64_t number);
 const Call* find_call(std::string_view name);
 
+// A request of io_uring or Linux AIO.
+struct AsyncRequest {
+  std::uint32_t id = 0;              // from 1, in the order of submission
+  std::vector<std::uint32_t> after;  // sorted: those that it is linked or drained behind
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> synced;  // an fsync's range, if not all
+};
+
 // A call that a tracee is making.
 struct Invocation {
   const Call* call = nullptr;
   std::array<std::uint64_t, 6> values{};
   std::uint64_t instruction = 0;
   std::uint64_t stack = 0;
+  std::shared_ptr<const AsyncRequest> request;  // if it stands for one
 
   Op op() const { return call->op; }
   bool has(Arg arg) const { return call->position(arg).has_value(); }

@@ -35,7 +35,7 @@ Trap guard(const Call& call) {
 
 // The instructions that decide about one number.
 Instructions decision(const Call* call, const std::function<Trap(const Call&)>& choose) {
-  if (call == nullptr || call->op == Op::kUnavailable) return {kStop};
+  if (call == nullptr || call->op == Op::kAsync) return {kStop};
   if (call->op == Op::kHarmless) return {kAllow};
   const Trap trap = call->op == Op::kGuarded ? guard(*call) : choose(*call);
   if (trap.when == Trap::When::kNever) return {kAllow};

@@ -30,7 +30,7 @@ struct Trap {
 // Immutable: make one, and use it for any number of tracers.
 class Filter {
  public:
-  // `choose` is asked about each call that is not kHarmless, kUnavailable or kGuarded.
+  // `choose` is asked about each call that is not kHarmless, kAsync or kGuarded.
   explicit Filter(const std::function<Trap(const Call&)>& choose);
 
   std::span<const sock_filter> program() const { return program_; }

@@ -29,6 +29,10 @@ std::uint64_t Registers::link() const {
   return 0;
 }
 
+std::int64_t Registers::result() const {
+  return static_cast<std::int64_t>(values_.rax);
+}
+
 void Registers::set_argument(std::size_t position, std::uint64_t value) {
   const std::array places{&values_.rdi, &values_.rsi, &values_.rdx,
                           &values_.r10, &values_.r8,  &values_.r9};
@@ -65,6 +69,10 @@ std::uint64_t Registers::frame_pointer() const {
 
 std::uint64_t Registers::link() const {
   return values_.regs[30];
+}
+
+std::int64_t Registers::result() const {
+  return static_cast<std::int64_t>(values_.regs[0]);
 }
 
 void Registers::set_argument(std::size_t position, std::uint64_t value) {

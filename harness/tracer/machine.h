@@ -30,6 +30,9 @@ class Registers {
   // The return address, on a processor that keeps it in a register; else 0.
   std::uint64_t link() const;
 
+  // At the exit.
+  std::int64_t result() const;
+
   void set_argument(std::size_t position, std::uint64_t value);
   // At the entry: another call is made instead, or none.
   void replace_call(int number);

@@ -12,7 +12,7 @@
 #include <ctime>
 
 #include "walcrash/base/error.h"
-#include "walcrash/tracer/machine.h"
+#include "walcrash/tracer/async/async_io.h"
 
 namespace walcrash::tracer {
 namespace {
@@ -76,7 +76,21 @@ const Program& Tracer::start(const Launch& launch, const Filter& filter) {
   return program;
 }
 
+Tracer::~Tracer() {
+  kill_all();
+}
+
 std::optional<Stop> Tracer::next() {
+  std::optional<Stop> stop = next_stop();
+  if (async_) async_->pump();
+  return stop;
+}
+
+std::vector<std::uint32_t> Tracer::take_completed() {
+  return async_ ? async_->take_completed() : std::vector<std::uint32_t>();
+}
+
+std::optional<Stop> Tracer::next_stop() {
   throw_if_interrupted();
   if (deadline_.passed() && !tasks_.empty()) return Stop{};
   // waitpid prefers the youngest tracee, so two busy ones could starve the others.
@@ -99,10 +113,14 @@ bool Tracer::others_are_waiting() {
 }
 
 void Tracer::resume(const Tracee& tracee) {
-  ::ptrace(PTRACE_CONT, tracee.tid, 0, 0);
+  const auto errand = errands_.find(tracee.tid);
+  if (errand != errands_.end() && errand->second.has_returned) return end_errand(tracee.tid);
+  ::ptrace(errand != errands_.end() ? PTRACE_SYSCALL : PTRACE_CONT, tracee.tid, 0, 0);
 }
 
 void Tracer::resume_to_return(const Tracee& tracee) {
+  if (const auto errand = errands_.find(tracee.tid); errand != errands_.end())
+    errand->second.is_awaited = true;
   ::ptrace(PTRACE_SYSCALL, tracee.tid, 0, 0);
 }
 
@@ -149,6 +167,7 @@ void Tracer::kill_all() noexcept {
   for (const auto& [tid, task] : tasks_) ::kill(tid, SIGKILL);
   tasks_.clear();
   waiting_.clear();
+  errands_.clear();
   // A child that we have not met yet stops before its first instruction.
   while (true) {
     int status = 0;
@@ -227,6 +246,8 @@ std::optional<Stop> Tracer::interpret(pid_t tid, int status) {
       if (tid == program->root && !program->status) program->status = status;
     }
     tasks_.erase(tid);
+    errands_.erase(tid);
+    if (async_) async_->forget(tracee);
     return Stop{Stop::Kind::kGone, tracee};
   }
   const int signal = WSTOPSIG(status);
@@ -237,6 +258,8 @@ std::optional<Stop> Tracer::interpret(pid_t tid, int status) {
       unsigned long former = 0;
       ::ptrace(PTRACE_GETEVENTMSG, tid, 0, &former);
       if (static_cast<pid_t>(former) != tid) tasks_.erase(static_cast<pid_t>(former));
+      errands_.erase(tid);
+      if (async_) async_->forget(tracee);
       resume(tracee);
       return Stop{Stop::Kind::kExec, tracee};
     }
@@ -253,6 +276,13 @@ std::optional<Stop> Tracer::interpret(pid_t tid, int status) {
     ::ptrace(PTRACE_CONT, tid, 0, signal);
     return std::nullopt;
   }
+  if (const auto errand = errands_.find(tid); errand != errands_.end()) {
+    errand->second.has_returned = true;
+    if (!errand->second.is_awaited) {
+      end_errand(tid);
+      return std::nullopt;
+    }
+  }
   const auto info = call_info(tid);
   if (!info) return std::nullopt;
   return Stop{Stop::Kind::kReturn, tracee, stopped.call, info->exit.rval};
@@ -268,12 +298,15 @@ std::optional<Stop> Tracer::enter(Task& task) {
   }
   const Call* call = find_call(number);
   // A harmless call stops only if the tracee's own filter asks for a tracer, and it has none.
-  if (call == nullptr || call->op == Op::kUnavailable || call->op == Op::kHarmless) {
+  if (call == nullptr || call->op == Op::kHarmless) {
+    if (call == nullptr)
+      refusals_.insert(fmt::format("the unknown system call {} got ENOSYS", number));
     skip(task.tracee, -ENOSYS);
     return std::nullopt;
   }
   task.call = {call, {}, info->instruction_pointer, info->stack_pointer};
   std::ranges::copy(info->seccomp.args, task.call.values.begin());
+  if (call->op == Op::kAsync) return start_errand(task);
   const Stop stop{Stop::Kind::kEntry, task.tracee, task.call};
   if (call->op != Op::kGuarded) return stop;
   guard(stop);
@@ -285,14 +318,17 @@ void Tracer::guard(const Stop& stop) {
   const std::string_view name = call.call->name;
   if (name == "prctl" && call[Arg::kFlags] == 0) {
     // A process that is not dumpable is closed to us.
+    refusals_.insert("prctl with PR_SET_DUMPABLE got 0, and did nothing");
     skip(stop.tracee, 0);
   } else if (name == "seccomp" && call.integer(Arg::kRequest) == SECCOMP_SET_MODE_FILTER &&
              (call[Arg::kFlags] & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0) {
     // A listener outranks a tracer, and could let calls pass unseen.
+    refusals_.insert("seccomp with a listener got EINVAL");
     skip(stop.tracee, -EINVAL);
   } else if (name == "clone3" &&
              (stop.tracee.read_value<std::uint64_t>(call[Arg::kBuffer]).value_or(0) &
               CLONE_UNTRACED) != 0) {
+    refusals_.insert("clone3 with CLONE_UNTRACED got ENOSYS");
     skip(stop.tracee, -ENOSYS);
   } else {
     if (name == "clone") {

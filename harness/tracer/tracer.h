@@ -10,15 +10,21 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "walcrash/base/parallel.h"
 #include "walcrash/base/stop.h"
+#include "walcrash/tracer/async/detour.h"
+#include "walcrash/tracer/machine.h"
 #include "walcrash/tracer/spawn.h"
 #include "walcrash/tracer/tracee.h"
 
 namespace walcrash::tracer {
+
+class AsyncIo;
 
 struct Stop {
   enum class Kind : std::uint8_t {
@@ -45,7 +51,7 @@ struct Program {
 // Only the thread that made it may use it, and that thread has no other at the same time. While it
 // lives, that thread's blocking calls can fail with EINTR.
 //
-// Signals and job control pass through. Unknown and kUnavailable calls answer ENOSYS, and a call of
+// Signals and job control pass through. Unknown calls answer ENOSYS, and a call of
 // another ABI is an Error. Acting on a tracee that has been killed does nothing.
 class Tracer {
  public:
@@ -55,7 +61,7 @@ class Tracer {
   }
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
-  ~Tracer() { kill_all(); }
+  ~Tracer();
 
   // The result is kept up to date for as long as the tracer lives.
   const Program& start(const Launch& launch, const Filter& filter);
@@ -81,6 +87,13 @@ class Tracer {
   // At kEntry. The caller must put the old value back at kReturn.
   static void set_argument(const Stop& stop, Arg arg, std::uint64_t value);
 
+  // Before the first stop: see async/backlog.h. Otherwise a request is complete once it is made.
+  void keep_completions_back() { keeps_back_ = true; }
+  // The requests that the program has learnt to be complete since the last call, by their ids.
+  std::vector<std::uint32_t> take_completed();
+  // Each kind of call that was answered in the kernel's place, as in "clone3 got ENOSYS".
+  std::set<std::string>& refusals() { return refusals_; }
+
   // Ends every tracee, and waits for them.
   void kill_all() noexcept;
 
@@ -101,6 +114,18 @@ class Tracer {
     Program* program = nullptr;  // null if its parent was killed before we met it
   };
 
+  // A detour that a thread is on. It ends with the exit of the call that is made.
+  struct Errand {
+    Detour detour;
+    Registers registers;  // at the entry of its own call
+    int number = 0;       // of that
+    bool is_awaited = false;
+    bool has_returned = false;
+  };
+
+  std::optional<Stop> next_stop();
+  std::optional<Stop> start_errand(Task& task);
+  void end_errand(pid_t tid);
   void enqueue(const Stop& stop);
   pid_t poll(int& status);
   std::optional<Stop> wait();
@@ -116,6 +141,10 @@ class Tracer {
   std::deque<Program> programs_;
   std::unordered_map<pid_t, Task> tasks_;
   std::deque<Stop> waiting_;  // seen, but not yet handed out
+  std::set<std::string> refusals_;
+  bool keeps_back_ = false;
+  std::unique_ptr<AsyncIo> async_;  // once it is needed
+  std::unordered_map<pid_t, Errand> errands_;
   unsigned turns_ = 0;
   unsigned polls_to_skip_ = 0;
   bool has_spare_core_ = usable_cores() > 1;

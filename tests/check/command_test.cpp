@@ -45,10 +45,6 @@ TEST_CASE("an answer says how the checker failed") {
   CHECK_FALSE(run.ask(checking("kill 0")).ok);
 }
 
-TEST_CASE("reads that could not be traced are not on offer") {
-  CHECK(small_run().ask(checking("probe io_uring f")).output == fmt::format("{}\n", -ENOSYS));
-}
-
 TEST_CASE("an observation is all of standard output, and the same in every worker") {
   const Recorded run = small_run();
   const auto observe = [&](const std::string& command) {

@@ -4,6 +4,7 @@
 
 #include "support/catch.h"
 #include "support/sandbox.h"
+#include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/conform/conformance.h"
 #include "walcrash/conform/crash_device.h"
@@ -32,11 +33,13 @@ std::string disagreements(const std::vector<Case>& cases, const std::string& mod
 }
 
 bool can_crash(const std::string& filesystem) {
-  const std::vector<std::string> missing =
-      conform::missing_for(conform::filesystem_named(filesystem));
-  if (!missing.empty())
-    std::cout << "SKIPPED: missing " << fmt::to_string(fmt::join(missing, "; ")) << "\n";
-  return missing.empty();
+  try {
+    conform::require_means(conform::filesystem_named(filesystem));
+    return true;
+  } catch (const Error& error) {
+    std::cout << "SKIPPED: " << error.what() << "\n";
+    return false;
+  }
 }
 
 // Without root or FUSE the rest of the test is skipped.

@@ -16,7 +16,7 @@
 #include "walcrash/check/reads/read_tracker.h"
 #include "walcrash/check/reads/stopped_call.h"
 #include "walcrash/check/state/workspace.h"
-#include "walcrash/record/descriptors.h"
+#include "walcrash/tracer/descriptors.h"
 #include "walcrash/tracer/resolve.h"
 
 namespace walcrash::check {
@@ -43,7 +43,7 @@ struct Target {
 
 // What a descriptor leads to. A bad one has no type.
 struct Opened {
-  record::Descriptor descriptor;
+  tracer::Descriptor descriptor;
   std::optional<InodeId> inode;
 
   const struct stat& status() const { return descriptor.file.status; }
@@ -91,7 +91,7 @@ class Locator {
   ReadTracker* tracker_;
   LinkedFiles links_;
   WrittenFiles written_;
-  record::Descriptors descriptors_;
+  tracer::Descriptors descriptors_;
   dev_t proc_device_;
 };
 

@@ -100,7 +100,7 @@ void normalize_status(StoppedCall& call, const struct stat& status) {
   }
 }
 
-void Listings::answer(StoppedCall& call, const record::Descriptor& directory) {
+void Listings::answer(StoppedCall& call, const tracer::Descriptor& directory) {
   if (call.name() != "getdents64" || (directory.flags() & O_PATH) != 0) return;
   std::uint64_t position = directory.position();
   if (position >= kEndOfListing) return call.answer(0);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "walcrash/check/reads/stopped_call.h"
-#include "walcrash/record/descriptors.h"
+#include "walcrash/tracer/descriptors.h"
 
 namespace walcrash::check {
 
@@ -32,7 +32,7 @@ class Listings {
   };
 
   // Answers a getdents64.
-  void answer(StoppedCall& call, const record::Descriptor& directory);
+  void answer(StoppedCall& call, const tracer::Descriptor& directory);
 
  private:
   // Those that are under way, as they were at their start. POSIX allows that.

@@ -9,7 +9,7 @@
 
 namespace walcrash::check {
 
-void StoppedCall::seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
+void StoppedCall::seek_instead(const tracer::Descriptor& descriptor, std::uint64_t position,
                                std::int64_t result) {
   if (descriptor.shared) {
     const off_t sought = ::lseek(descriptor.file.fd.get(), static_cast<off_t>(position), SEEK_SET);

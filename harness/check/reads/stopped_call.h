@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "walcrash/record/descriptors.h"
+#include "walcrash/tracer/descriptors.h"
 #include "walcrash/tracer/tracer.h"
 
 namespace walcrash::check {
@@ -25,7 +25,7 @@ class StoppedCall {
   // The call is not made.
   void answer(std::int64_t result) { answer_ = result; }
   // Moves the position of the call's descriptor instead, and answers with `result`.
-  void seek_instead(const record::Descriptor& descriptor, std::uint64_t position,
+  void seek_instead(const tracer::Descriptor& descriptor, std::uint64_t position,
                     std::int64_t result);
 
   // What `finish` returned, if it was called.

@@ -27,7 +27,11 @@ struct Course {
       const sim::Effect& effect = all.effects[id];
       if (effect.role != sim::Effect::Role::kChange) continue;
       const sim::Cell& cell = all.cells[effect.cell];
-      const bool is_kept = state.in_member(id);
+      const sim::CellId size = all.inodes[cell.inode].size;
+      const bool is_past_end = cell.kind == sim::Cell::Kind::kSector &&
+                               size != sim::kNone<sim::CellId> &&
+                               state.value(size) <= all.bytes_of(cell).begin;
+      const bool is_kept = state.in_member(id) && !is_past_end;
       if (cell.kind == sim::Cell::Kind::kSector) {
         write_backs.emplace(effect.event, WriteBack{cell.inode, all.bytes_of(cell), is_kept});
       }

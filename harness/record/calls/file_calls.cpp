@@ -113,7 +113,10 @@ void on_ioctl(HeldCall& call) {
   const std::optional<InodeId> inode = call.writer().find(call.descriptor(tracer::Arg::kFd).file);
   if (!inode) return;
   // Many filesystems cannot clone, so programs are ready to copy instead.
-  if (request == FICLONE || request == FICLONERANGE) return call.answer(-EOPNOTSUPP);
+  if (request == FICLONE || request == FICLONERANGE) {
+    call.recorder().tracer.refusals().insert("an ioctl that clones a file got EOPNOTSUPP");
+    return call.answer(-EOPNOTSUPP);
+  }
   // One that the kernel turns down has changed nothing, whatever it is.
   const std::int64_t result = call.run().value_or(0);
   if (result < 0 && result != -EIO && result != -ENOSPC && result != -EDQUOT && result != -EINTR)

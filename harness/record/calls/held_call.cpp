@@ -8,12 +8,14 @@
 
 namespace walcrash::record {
 
-Descriptor HeldCall::descriptor(tracer::Arg arg) const {
+tracer::Descriptor HeldCall::descriptor(tracer::Arg arg) const {
   return recorder_.descriptors.get(tracee(), args().integer(arg));
 }
 
 const trace::Origin& HeldCall::origin() {
-  if (!origin_) origin_ = recorder_.origins.of(tracee(), args());
+  if (origin_) return *origin_;
+  origin_ = recorder_.origins.of(tracee(), args());
+  if (args().request) origin_->request = recorder_.requests.id_of(*args().request);
   return *origin_;
 }
 

@@ -30,7 +30,7 @@ class HeldCall {
 
   tracer::Resolved first() const { return resolve(tracer::first_operand(tracee(), args())); }
   tracer::Resolved second() const { return resolve(tracer::second_operand(tracee(), args())); }
-  Descriptor descriptor(tracer::Arg arg) const;
+  tracer::Descriptor descriptor(tracer::Arg arg) const;
   trace::Range pages() const { return tracer::whole_pages(args(), ::getpagesize()); }
 
   const trace::Origin& origin();

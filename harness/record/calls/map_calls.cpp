@@ -8,7 +8,7 @@ namespace walcrash::record {
 
 void on_map(HeldCall& call) {
   if ((call.args()[tracer::Arg::kFlags] & MAP_ANONYMOUS) != 0) return;
-  const Descriptor source = call.descriptor(tracer::Arg::kFd);
+  const tracer::Descriptor source = call.descriptor(tracer::Arg::kFd);
   if (const auto inode = call.writer().find(source.file)) call.recorder().cleaned_pages.map(*inode);
   if ((call.args()[tracer::Arg::kFlags] & MAP_SHARED) == 0) return;
   if ((source.flags() & O_ACCMODE) != O_RDWR) return;

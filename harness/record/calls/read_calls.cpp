@@ -9,7 +9,7 @@ namespace walcrash::record {
 void on_read(HeldCall& call) {
   trace::CleanedPages& cleaned = call.recorder().cleaned_pages;
   if (cleaned.empty()) return;
-  const Descriptor source = call.descriptor(tracer::Arg::kFd);
+  const tracer::Descriptor source = call.descriptor(tracer::Arg::kFd);
   const std::optional<trace::InodeId> inode = call.writer().find(source.file);
   if (!inode) return;
   const tracer::Invocation& args = call.args();

@@ -50,7 +50,13 @@ std::vector<Sync> syncs_of(HeldCall& call) {
   const tracer::Handle file = call.descriptor(tracer::Arg::kFd).file;
   std::optional<trace::InodeId> inode = call.writer().find(file);
   if (!inode && args.op() == tracer::Op::kSyncfs) inode = root_beside(call.writer(), file);
-  const std::optional<Sync> sync = inode ? tracer::sync_of(args, *inode, roots) : std::nullopt;
+  std::optional<Sync> sync = inode ? tracer::sync_of(args, *inode, roots) : std::nullopt;
+  if (sync && args.request && args.request->synced && S_ISREG(file.status.st_mode)) {
+    // It ends in vfs_fsync_range, as a synchronous write does.
+    sync->kind = sync->kind == SyncKind::kFsync ? SyncKind::kSyncWrite : SyncKind::kDsyncWrite;
+    sync->range =
+        trace::Range{args.request->synced->first, args.request->synced->second}.within({});
+  }
   return sync ? std::vector{*sync} : std::vector<Sync>{};
 }
 

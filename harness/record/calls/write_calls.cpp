@@ -30,7 +30,7 @@ std::uint64_t total_size(std::span<const iovec> buffers) {
 // A write to a followed file.
 class Transfer {
  public:
-  Transfer(HeldCall& call, Descriptor target, InodeId inode)
+  Transfer(HeldCall& call, tracer::Descriptor target, InodeId inode)
       : call_(call),
         args_(call.args()),
         target_(std::move(target)),
@@ -44,6 +44,8 @@ class Transfer {
     const std::uint64_t asked = bytes_;
     const trace::Claim claim = claim_of(inode_, target_.file.status, {offset_, offset_ + asked});
     if (is_synchronous()) call_.hold_at_return();
+    if (args_.request && (appends_ || !given_))
+      call_.recorder().requests.note_unplaced(*args_.request, inode_);
     if (asked > 0 && !call_.admit(trace::Family::kWrite, inode_, claim)) return;
     bytes_ = std::min(asked, call_.permit().bytes);
     // The kernel writes all of such a call, or nothing.
@@ -93,7 +95,7 @@ class Transfer {
 
   // Programs ask to copy far more than there is, and a fault must see the true amount.
   bool measure_source() {
-    const Descriptor source = call_.descriptor(tracer::Arg::kFd);
+    const tracer::Descriptor source = call_.descriptor(tracer::Arg::kFd);
     bytes_ = std::min(args_[tracer::Arg::kLength], kMostPerCall);
     if (S_ISREG(source.file.status.st_mode)) {
       const std::uint64_t from =
@@ -243,7 +245,7 @@ class Transfer {
 
   HeldCall& call_;
   const tracer::Invocation& args_;
-  Descriptor target_;
+  tracer::Descriptor target_;
   InodeId inode_;
   int open_flags_;
   int write_flags_;
@@ -285,14 +287,15 @@ void note_pipes(Recorder& recorder, const tracer::Tracee& tracee) {
 void on_write(HeldCall& call) {
   Recorder& recorder = call.recorder();
   if (call.args().op() == tracer::Op::kCopy) on_read(call);
-  Descriptor target = call.descriptor(call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd
-                                                                            : tracer::Arg::kFd);
+  tracer::Descriptor target = call.descriptor(
+      call.args().op() == tracer::Op::kCopy ? tracer::Arg::kNewFd : tracer::Arg::kFd);
   if (target.number == STDOUT_FILENO &&
       (S_ISFIFO(target.file.status.st_mode) || recorder.output.is(target.file))) {
     note_pipes(recorder, call.tracee());
   }
   if (recorder.output.is(target.file)) {
     recorder.mappings.sample();
+    if (call.args().request) recorder.requests.complete_those_before(*call.args().request);
     return print(call);
   }
   const std::optional<InodeId> inode = call.writer().find(target.file);

@@ -27,9 +27,11 @@ model::Set<model::Call> calls_made(const Effects& effects) {
 
 }  // namespace
 
-Barriers::Barriers(const model::Model& model, Effects& effects, const trace::Tree& names)
+Barriers::Barriers(const model::Model& model, Effects& effects, const trace::Tree& names,
+                   const trace::RequestOrder& requests)
     : effects_(&effects),
       names_(&names),
+      requests_(&requests),
       lagging_size_(hazard_rule(model, model::Hazard::kLaggingSize) != nullptr) {
   const auto made = calls_made(effects);
   for (const model::Rule& rule : model.rules) {
@@ -68,9 +70,27 @@ void Barriers::issue(const Subject& subject) {
   }
 }
 
-bool Barriers::sync(const trace::Sync& sync, EffectId covered, Moment moment) {
+bool Barriers::sync(const trace::Sync& sync, trace::RequestId request, Moment moment) {
   moment_ = moment;
   forced_any_ = false;
+  apply_all(sync, request);
+  return forced_any_;
+}
+
+std::vector<EffectId> Barriers::reach_of(const trace::Sync& sync, trace::RequestId request) {
+  reach_.emplace();
+  apply_all(sync, request);
+  return std::exchange(reach_, std::nullopt).value();
+}
+
+bool Barriers::covers(EffectId id, EffectId covered) const {
+  return id < covered && requests_->is_done(effects_->effects[id].event, began_, request_);
+}
+
+void Barriers::apply_all(const trace::Sync& sync, trace::RequestId request) {
+  began_ = sync.began;
+  request_ = request;
+  const auto covered = id_at<EffectId>(effects_->boundaries.at(index_of(sync.began)).issued);
   const bool directory = effects_->trace().inodes[sync.inode].type == trace::FileType::kDirectory;
   const Target other = directory ? Target::kFile : Target::kDirectory;
   for (Barrier& barrier : barriers_) {
@@ -78,7 +98,6 @@ bool Barriers::sync(const trace::Sync& sync, EffectId covered, Moment moment) {
       apply(barrier, sync, covered);
     }
   }
-  return forced_any_;
 }
 
 void Barriers::apply(Barrier& barrier, const trace::Sync& sync, EffectId covered) {
@@ -94,13 +113,14 @@ void Barriers::apply(Barrier& barrier, const trace::Sync& sync, EffectId covered
   std::erase_if(pending->second, [&](EffectId id) {
     const Effect& effect = effects_->effects[id];
     if (effect.forced != kNever) return true;
-    if (id >= covered) return false;
+    if (!covers(id, covered)) return false;
     if (scope == Scope::kRange &&
         sync.range.within(effects_->bytes_of(effects_->cells[effect.cell])).empty()) {
       return false;
     }
-    if (barrier.awaiting_two.erase(id) == 0) force(id);
-    return true;
+    if (!barrier.awaiting_two.contains(id)) force(id);
+    if (!reach_) barrier.awaiting_two.erase(id);
+    return !reach_;
   });
 }
 
@@ -110,7 +130,7 @@ void Barriers::force_size(const model::Barrier& rule, const trace::Sync& sync, E
   if (cell == kNone<CellId>) return;
   const auto& all = effects_->effects;
   EffectId id = effects_->cells[cell].last;
-  while (id != kNone<EffectId> && id >= covered) id = all[id].previous;
+  while (id != kNone<EffectId> && !covers(id, covered)) id = all[id].previous;
   if (id == kNone<EffectId> || all[id].value <= sync.range.begin) return;
   const std::uint64_t end = std::min(sync.range.end, all[id].value);
   for (; id != kNone<EffectId> && all[id].forced == kNever; id = all[id].previous) {
@@ -150,7 +170,8 @@ std::optional<EffectId> Barriers::maker_of(trace::Entry name) const {
 void Barriers::force_path(const model::Barrier& rule, InodeId inode, EffectId covered) {
   for (const trace::Entry name : names_->node(inode).names) {
     if (const auto id = maker_of(name)) {
-      if (*id >= covered) continue;  // the sync may never have seen this name, nor what is above it
+      if (!covers(*id, covered))
+        continue;  // the sync may never have seen this name, nor what is above it
       if (rule.forces.has(effects_->effects[*id].kind)) force(*id);
     }
     if (rule.within == Scope::kPath) force_path(rule, name.directory, covered);
@@ -162,13 +183,14 @@ void Barriers::force_new_path(const model::Barrier& rule, InodeId inode, EffectI
                               .within = Scope::kPath};
   for (const trace::Entry name : names_->node(inode).names) {
     const auto id = maker_of(name);
-    if (!id || *id >= covered || !rule.forces.has(effects_->effects[*id].kind)) continue;
+    if (!id || !covers(*id, covered) || !rule.forces.has(effects_->effects[*id].kind)) continue;
     force(*id);
     force_path(mkdirs, name.directory, *id);
   }
 }
 
 void Barriers::force(EffectId id) {
+  if (reach_) return reach_->push_back(id);
   std::vector<EffectId> stack{id};
   while (!stack.empty()) {
     Effect& effect = effects_->effects[stack.back()];

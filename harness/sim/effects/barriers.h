@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "walcrash/sim/effects/subject.h"
+#include "walcrash/trace/requests.h"
 #include "walcrash/trace/tree.h"
 
 namespace walcrash::sim {
@@ -13,11 +14,14 @@ namespace walcrash::sim {
 class Barriers {
  public:
   // `names` follows the trace's entries.
-  Barriers(const model::Model& model, Effects& effects, const trace::Tree& names);
+  Barriers(const model::Model& model, Effects& effects, const trace::Tree& names,
+           const trace::RequestOrder& requests);
 
   void issue(const Subject& subject);
-  // A successful sync that covers the effects below `covered`. Returns whether it forced any.
-  bool sync(const trace::Sync& sync, EffectId covered, Moment moment);
+  // A successful sync, made as `request` if that is one. Returns whether it forced any effect.
+  bool sync(const trace::Sync& sync, trace::RequestId request, Moment moment);
+  // The effects that it would force directly, were it to return now.
+  std::vector<EffectId> reach_of(const trace::Sync& sync, trace::RequestId request);
 
  private:
   struct Barrier {
@@ -27,7 +31,10 @@ class Barriers {
     std::unordered_set<EffectId> awaiting_two;  // moves of which neither end was synced
   };
 
+  void apply_all(const trace::Sync& sync, trace::RequestId request);
   void apply(Barrier& barrier, const trace::Sync& sync, EffectId covered);
+  // Whether the sync comes after the effect, and that is below `covered`.
+  bool covers(EffectId id, EffectId covered) const;
   void force_size(const model::Barrier& rule, const trace::Sync& sync, EffectId covered);
   bool lags(EffectId size) const;
   std::optional<EffectId> maker_of(trace::Entry name) const;
@@ -37,8 +44,13 @@ class Barriers {
 
   Effects* effects_;
   const trace::Tree* names_;
+  const trace::RequestOrder* requests_;
   bool lagging_size_;
   std::vector<Barrier> barriers_;
+  // Of the sync that is being applied.
+  EventId began_{};
+  trace::RequestId request_{};
+  std::optional<std::vector<EffectId>> reach_;  // if it is only asked about
   Moment moment_ = 0;
   bool forced_any_ = false;
 };

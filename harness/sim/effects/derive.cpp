@@ -1,6 +1,7 @@
 // Walks a trace under a model, and builds its Effects.
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "walcrash/base/error.h"
@@ -10,6 +11,7 @@
 #include "walcrash/sim/effects/file_effects.h"
 #include "walcrash/sim/effects/fresh_names.h"
 #include "walcrash/sim/effects/ordering.h"
+#include "walcrash/trace/describe.h"
 
 namespace walcrash::sim {
 namespace {
@@ -28,8 +30,9 @@ class Deriver {
         truncates_stepwise_(hazard_rule(model, model::Hazard::kStepwiseTruncation) != nullptr),
         names_(effects.trace()),
         fresh_(model, effects.trace(), names_),
-        ordering_(model, effects),
-        barriers_(model, effects, names_),
+        requests_(effects.trace()),
+        ordering_(model, effects, requests_),
+        barriers_(model, effects, names_, requests_),
         files_(model, effects,
                [this](Effect effect, Subject subject) { return issue(effect, subject); }) {}
 
@@ -45,6 +48,7 @@ class Deriver {
         barrier({.inode = next_added->inode, .began = event()});
       }
       if (!events.has(event())) break;
+      find_syncs_ahead();
       std::visit(*this, events[event()].action);
       ordering_.end_call();
     }
@@ -132,7 +136,7 @@ class Deriver {
   void operator()(const trace::Sync& sync) {
     if (std::ranges::binary_search(effects_->variant.dropped, event())) return;
     if (sync.error == 0) {
-      barrier(sync);
+      barrier(sync, effects_->trace().events[event()].request);
     } else if (abandons_) {
       abandon(sync);
     }
@@ -158,11 +162,33 @@ class Deriver {
     return inode && effects_->trace().inodes[*inode].type == trace::FileType::kDirectory;
   }
 
+  // A request runs only once the syncs that it is linked behind are done, whenever the program
+  // learns of that.
+  void find_syncs_ahead() {
+    behind_.clear();
+    const auto& events = effects_->trace().events;
+    if (events[event()].request == trace::RequestId{} || !trace::is_change(events[event()].action))
+      return;
+    for (const EventId ahead : requests_.syncs_before(events[event()].request)) {
+      const auto& sync = std::get<trace::Sync>(events[ahead].action);
+      if (sync.began > event() || std::ranges::binary_search(effects_->variant.dropped, ahead))
+        continue;
+      if (!sync_joins_.contains(ahead)) {
+        const std::vector<EffectId> reach = barriers_.reach_of(sync, events[ahead].request);
+        const EffectId join = sync_joins_[ahead] =
+            effects_->add({.event = event(), .role = Effect::Role::kJoin});
+        for (const EffectId id : reach) effects_->require(join, id);
+      }
+      behind_.push_back(sync_joins_[ahead]);
+    }
+  }
+
   EffectId issue(Effect effect, Subject subject) {
     effect.event = event();
     effect.abandoned = model::kData.has(effect.kind) &&
                        abandoned_->contains({effect.event, effects_->cells[effect.cell].index});
     subject.id = effects_->add(effect);
+    for (const EffectId join : behind_) effects_->require(subject.id, join);
     ordering_.issue(subject);
     barriers_.issue(subject);
     return subject.id;
@@ -190,12 +216,11 @@ class Deriver {
     if (inode && names_.node(*inode).names.empty()) files_.release(*inode, freeing);
   }
 
-  void barrier(const trace::Sync& sync) {
+  void barrier(const trace::Sync& sync, trace::RequestId request = {}) {
     ensure(sync.began <= event(), "a sync ends before it begins");
     fresh_.synced(sync);
     files_.synced(sync);
-    const auto covered = id_at<EffectId>(effects_->boundaries[index_of(sync.began)].issued);
-    if (!barriers_.sync(sync, covered, now_.moment)) return;
+    if (!barriers_.sync(sync, request, now_.moment)) return;
     crash_here();
     ++now_.moment;
   }
@@ -226,6 +251,11 @@ class Deriver {
   CrashPoint now_;
   trace::Tree names_;  // follows the entries alone
   FreshNames fresh_;
+  trace::RequestOrder requests_;
+  // For each sync that is still to return, and that a request is linked behind: a join of all that
+  // it will force. Then those of them that the present event needs.
+  std::map<EventId, EffectId> sync_joins_;
+  std::vector<EffectId> behind_;
   Ordering ordering_;
   Barriers barriers_;
   FileEffects files_;

@@ -2,7 +2,8 @@
 
 namespace walcrash::sim {
 
-Ordering::Ordering(const model::Model& model, Effects& effects) : effects_(&effects) {
+Ordering::Ordering(const model::Model& model, Effects& effects, const trace::RequestOrder& requests)
+    : effects_(&effects), requests_(&requests) {
   for (const model::Rule& rule : model.rules) {
     if (const auto* order = std::get_if<model::Order>(&rule.body)) orders_.push_back({*order});
     if (const auto* atomic = std::get_if<model::Atomic>(&rule.body)) atomics_.push_back({*atomic});
@@ -83,16 +84,30 @@ void Ordering::order_cell(const model::Order& rule, EffectId id) {
 void Ordering::advance(const model::Order& rule, Frontier& frontier, EffectId id) {
   const Effect effect = effects_->effects[id];
   const bool ordered = rule.effects.has(effect.kind);
-  if (ordered && frontier.size() > 1) {
-    const EffectId join = effects_->add({.event = effect.event, .role = Effect::Role::kJoin});
-    for (const EffectId earlier : frontier) effects_->require(join, earlier);
-    frontier = {join};
-  }
-  if (ordered && !frontier.empty()) effects_->require(id, frontier.front());
+  const trace::RequestId request = effects_->trace().events[effect.event].request;
+  std::vector<EffectId>& needed = frontier.needed;
   // The filesystem goes on without data whose write-back failed, so nothing waits for that.
-  if (!rule.needs.has(effect.kind) || effect.abandoned) return;
-  if (ordered) frontier.clear();
-  frontier.push_back(id);
+  const bool is_needed = rule.needs.has(effect.kind) && !effect.abandoned;
+  std::erase_if(frontier.unfinished, [&](EffectId earlier) {
+    const EventId event = effects_->effects[earlier].event;
+    if (requests_->is_done(event, effect.event)) {
+      needed.push_back(earlier);
+      return true;
+    }
+    if (!ordered || !requests_->is_done(event, effect.event, request)) return false;
+    effects_->require(id, earlier);
+    return is_needed && event == effect.event;
+  });
+  if (ordered && needed.size() > 1) {
+    const EffectId join = effects_->add({.event = effect.event, .role = Effect::Role::kJoin});
+    for (const EffectId earlier : needed) effects_->require(join, earlier);
+    needed = {join};
+  }
+  if (ordered && !needed.empty()) effects_->require(id, needed.front());
+  if (!is_needed) return;
+  if (request != trace::RequestId{}) return frontier.unfinished.push_back(id);
+  if (ordered) needed.clear();
+  needed.push_back(id);
 }
 
 }  // namespace walcrash::sim

@@ -7,19 +7,23 @@
 #include <vector>
 
 #include "walcrash/sim/effects/subject.h"
+#include "walcrash/trace/requests.h"
 
 namespace walcrash::sim {
 
 class Ordering {
  public:
-  Ordering(const model::Model& model, Effects& effects);
+  Ordering(const model::Model& model, Effects& effects, const trace::RequestOrder& requests);
 
   void issue(const Subject& subject);
   void end_call();
 
  private:
   // The effects that a later one must need, directly, to need all the earlier ones in its scope.
-  using Frontier = std::vector<EffectId>;
+  struct Frontier {
+    std::vector<EffectId> needed;
+    std::vector<EffectId> unfinished;  // of requests: only those that start after them need these
+  };
 
   struct Order {
     model::Order rule;
@@ -36,6 +40,7 @@ class Ordering {
   void advance(const model::Order& rule, Frontier& frontier, EffectId id);
 
   Effects* effects_;
+  const trace::RequestOrder* requests_;
   std::vector<Order> orders_;
   std::vector<Atomic> atomics_;
 };

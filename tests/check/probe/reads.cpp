@@ -318,7 +318,6 @@ Reads lookups() {
       {"connect",
        [](auto path) { show(with_address(path, ::connect, ::socket(AF_UNIX, SOCK_STREAM, 0))); }},
       {"tmpfile", [](auto path) { show(::ftruncate(::open(path, O_TMPFILE | O_RDWR, 0600), 1)); }},
-      {"io_uring", [](auto) { show(::syscall(SYS_io_uring_setup, 1, nullptr)); }},
   };
 }
 

@@ -111,7 +111,7 @@ void busy_threads() {
 
 void unavailable() {
   char parameters[256] = {};
-  for (const long number : {long{SYS_io_uring_setup}, long{SYS_io_setup}, 500L, 100'000L}) {
+  for (const long number : {500L, 100'000L}) {
     expect(syscall(number, 1, parameters) < 0 && errno == ENOSYS);
   }
   put(open_rw());

@@ -7,12 +7,12 @@
 
 #include "walcrash/tracer/resolve.h"
 
-namespace walcrash::record {
+namespace walcrash::tracer {
 
 struct Descriptor {
-  tracer::Tracee owner;
+  Tracee owner;
   int number = -1;
-  tracer::Handle file;  // none for a bad descriptor
+  Handle file;          // none for a bad descriptor
   bool shared = false;  // `file.fd` is the tracee's own open file, with its position and flags
 
   // Both are 0 if the tracee is gone.
@@ -23,13 +23,14 @@ struct Descriptor {
 class Descriptors {
  public:
   // Shared where the system allows pidfd_getfd, and else found through /proc.
-  Descriptor get(const tracer::Tracee& tracee, int number);
+  Descriptor get(const Tracee& tracee, int number);
+  bool can_share(const Tracee& tracee);
   void forget(pid_t tid) { pidfds_.erase(tid); }
 
  private:
-  int pidfd(const tracer::Tracee& tracee);
+  int pidfd(const Tracee& tracee);
 
   std::unordered_map<pid_t, Fd> pidfds_;  // by thread; none where it cannot be had
 };
 
-}  // namespace walcrash::record
+}  // namespace walcrash::tracer
