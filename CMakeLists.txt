@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(walcrash VERSION 0.1.0 DESCRIPTION "Crash-consistency verification harness" LANGUAGES CXX)
+project(walcrash VERSION 0.2.0 DESCRIPTION "Crash-consistency verification harness" LANGUAGES CXX)
 
 option(WALCRASH_TESTS "Build the tests" OFF)
 option(WALCRASH_WERROR "Treat compiler warnings as errors" OFF)
 option(WALCRASH_FUZZ "Build the libFuzzer targets; needs clang" OFF)
+option(WALCRASH_STATIC "Link the program so that it needs no library" OFF)
 option(WALCRASH_SANITIZE "Build with ASan and UBSan" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -22,7 +23,9 @@ include(cmake/Modules.cmake)
 
 enable_testing()
 add_subdirectory(harness)
-add_subdirectory(bench)
+if(NOT WALCRASH_STATIC)
+  add_subdirectory(bench)
+endif()
 add_subdirectory(packaging)
 if(WALCRASH_TESTS OR WALCRASH_FUZZ)
   add_subdirectory(fuzz)

@@ -2,6 +2,7 @@
 
 walcrash_module(base PUBLIC fmt::fmt Threads::Threads
                 PRIVATE Boost::filesystem PkgConfig::xxhash tomlplusplus::tomlplusplus)
+target_compile_definitions(walcrash_base PRIVATE WALCRASH_VERSION="${PROJECT_VERSION}")
 
 walcrash_module(trace USES base PRIVATE Boost::filesystem PkgConfig::zstd PkgConfig::xxhash)
 
@@ -12,7 +13,7 @@ walcrash_embed(model model_files models/*.toml)
 
 walcrash_module(tracer USES trace PRIVATE Boost::filesystem)
 
-walcrash_module(record USES tracer PRIVATE Boost::filesystem PkgConfig::dw)
+walcrash_module(record USES tracer PRIVATE Boost::filesystem ${elfutils})
 
 walcrash_module(import USES tracer PRIVATE Boost::filesystem)
 
@@ -53,7 +54,6 @@ walcrash_embed(report page_files harness/report/page/*)
 walcrash_module(report/verbs USES report audit vet wal conform)
 
 walcrash_module(cli USES report_verbs postgres import PUBLIC CLI11::CLI11 PRIVATE Boost::filesystem)
-target_compile_definitions(walcrash_cli PRIVATE WALCRASH_VERSION="${PROJECT_VERSION}")
 # No time is spent in it, and CLI11 compiles far sooner so.
 target_compile_options(walcrash_cli PUBLIC -O0)
 

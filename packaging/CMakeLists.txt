@@ -1,6 +1,11 @@
 # What `cmake --install` and CPack deliver.
 
-include(Library.cmake)
+if(WALCRASH_STATIC)
+  target_sources(walcrash PRIVATE static_runtime.cpp)
+  target_link_options(walcrash PRIVATE -static -Wl,--wrap=dlopen)
+else()
+  include(Library.cmake)
+endif()
 
 install(TARGETS walcrash)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
@@ -23,6 +28,10 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/walcrash.bash RENAME walcrash
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 set(CPACK_GENERATOR DEB)
+if(WALCRASH_STATIC)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME walcrash-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGE_CONTACT "The walcrash project")

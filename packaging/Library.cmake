@@ -34,7 +34,7 @@ while(waiting)
 endwhile()
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(walcrashConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(walcrashConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/walcrash)
 install(TARGETS walcrash_api EXPORT walcrashTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT walcrashTargets NAMESPACE walcrash:: DESTINATION ${package_folder})

@@ -2,7 +2,7 @@
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-find_dependency(Boost COMPONENTS filesystem)
+find_dependency(Boost CONFIG COMPONENTS filesystem)
 find_dependency(fmt)
 find_dependency(nlohmann_json)
 find_dependency(tomlplusplus)

@@ -78,6 +78,10 @@ bool TomlValue::is_text() const {
   return node_->is_string();
 }
 
+bool TomlValue::is_boolean() const {
+  return node_->is_boolean();
+}
+
 bool TomlValue::is_list() const {
   return node_->is_array();
 }

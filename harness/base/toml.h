@@ -31,6 +31,7 @@ class TomlValue {
   const std::string& key() const { return key_; }
 
   bool is_text() const;
+  bool is_boolean() const;
   bool is_list() const;
   bool is_table() const;
 

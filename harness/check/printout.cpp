@@ -1,7 +1,7 @@
 #include "walcrash/check/printout.h"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/hash.h"
 

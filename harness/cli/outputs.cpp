@@ -5,13 +5,15 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/hash.h"
+#include "walcrash/base/version.h"
 #include "walcrash/cli/clashes.h"
 #include "walcrash/report/html.h"
 #include "walcrash/scenario/directory_under_test.h"
 
 namespace walcrash::cli {
 
-Outputs::Outputs(Verb& verb) : title_("walcrash " + verb.get_name()) {
+Outputs::Outputs(Verb& verb) : verb_(&verb), title_("walcrash " + verb.get_name()) {
   const CLI::Option* json = verb.output("--json", "FILE", "Write the results as JSON", json_);
   verb.on_chosen = [this, &verb, json] {
     if (!json->empty() && !clash_of(verb, json)) remove_earlier_shard(json->results().back());
@@ -29,6 +31,20 @@ void Outputs::remove_earlier_shard(const std::string& path) {
     return;  // it is no such report
   }
   json_file_.emplace(path).remove_replaced();
+}
+
+std::string Outputs::class_name() const {
+  // These change from night to night, and the test stays the same.
+  constexpr std::array<std::string_view, 5> kIncidental{"--jobs", "--time-limit", "--keep",
+                                                        "--corpus", "--seed"};
+  std::uint64_t digest = 0;
+  for (const CLI::Option* option : verb_->get_options()) {
+    const std::string name = option->get_name();
+    if (verb_->writes(option) || std::ranges::count(kIncidental, name) > 0) continue;
+    for (const std::string& value : option->results())
+      digest = hash_bytes(value, hash_bytes(name, digest));
+  }
+  return fmt::format("{} {:08x}", title_, digest >> 32U);
 }
 
 void Outputs::keep_out_of(std::span<const std::string> directories) const {
@@ -71,10 +87,15 @@ int Outputs::deliver(const report::Report& report) {
   progress_.clear();
   std::list<OutputFile> files;
   if (!json_.empty() && !json_file_) json_file_.emplace(json_);
-  if (json_file_) json_file_->write(report::file_text(report.json));
+  if (json_file_) {
+    report::Json json = report.json;
+    json["walcrash"] = version();
+    json_file_->write(report::file_text(json));
+  }
   if (!html_.empty())
     files.emplace_back(html_).write(report::html(title_, report.results, report.grids));
-  if (!junit_.empty()) files.emplace_back(junit_).write(report::junit(title_, report.cases));
+  if (!junit_.empty())
+    files.emplace_back(junit_).write(report::junit(title_, class_name(), report.cases));
   throw_if_interrupted();
   for (OutputFile& file : files) file.commit();
   if (json_file_) json_file_->commit();

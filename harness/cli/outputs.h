@@ -36,6 +36,10 @@ class Outputs {
  private:
   void remove_earlier_shard(const std::string& path);
 
+  // What tells this command from others whose JUnit reports a CI job may gather.
+  std::string class_name() const;
+
+  const Verb* verb_;
   std::string title_;
   std::string json_;
   std::string html_;

@@ -6,6 +6,15 @@
 
 namespace walcrash::cli {
 
+void add_setting_option(Verb& verb, const std::string& name, std::string help,
+                        std::vector<std::string>& assignments) {
+  repeatable(verb.parsed_option(name, "GUC=VALUE", std::move(help),
+                                [&assignments](const std::string& one) {
+                                  postgres::configuration_line(one);
+                                  assignments.push_back(one);
+                                }));
+}
+
 void add_postgres_options(Verb& verb, postgres::Request& request) {
   repeatable(verb.parsed_option(
       "--sql", "FILE",
@@ -29,11 +38,19 @@ void add_postgres_options(Verb& verb, postgres::Request& request) {
   verb.flag("--standby", "Run the SQL on a primary, and crash its synchronous standby",
             request.standby);
   verb.flag("--separate-wal", "Put pg_wal on a filesystem of its own", request.separate_wal);
-  repeatable(verb.parsed_option("--set", "GUC=VALUE", "A setting for PostgreSQL's server",
-                                [&request](const std::string& assignment) {
-                                  request.configuration += postgres::configuration_line(assignment);
-                                  request.assignments.push_back(assignment);
-                                }));
+  add_setting_option(verb, "--set", "A setting for PostgreSQL's server", request.assignments);
+  const auto give_initdb = [&request](const std::string& option) {
+    request.initdb.push_back(postgres::initdb_option(option));
+  };
+  repeatable(verb.parsed_option(
+      "--initdb", "OPTION", "An option for initdb, as in --initdb=--locale=C.UTF-8", give_initdb));
+  for (const char* flag : {"--data-checksums", "--no-data-checksums"}) {
+    verb.parsed_option(flag, "", "As for initdb", [=](const std::string&) { give_initdb(flag); })
+        ->expected(0)
+        ->disable_flag_override();
+  }
+  verb.parsed_option("--wal-segsize", "MB", "As for initdb (default: 1)",
+                     [=](const std::string& size) { give_initdb("--wal-segsize=" + size); });
   verb.option("--user", "NAME",
               "Whom root runs PostgreSQL as (default: sudo's caller, or else nobody)",
               request.user);

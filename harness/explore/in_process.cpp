@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "walcrash/explore/in_process_run.h"
 #include "walcrash/sim/fake/fake_fs.h"
 
 namespace walcrash::explore {
@@ -48,7 +49,16 @@ class InProcessChecker final : public search::Checker {
  private:
   Complaint ask(std::size_t check, sim::Fs& fs, sim::View& state) const {
     StatePromises promises(state);
-    return (*checks_)[check].run(fs, promises);
+    try {
+      return (*checks_)[check].run(fs, promises);
+    } catch (const std::bad_alloc&) {
+      throw;  // it says nothing of the state
+    } catch (const std::exception& thrown) {
+      throw_if_interrupted();
+      return std::string("it threw: ") + thrown.what();
+    } catch (...) {
+      return "it threw something that is no std::exception";
+    }
   }
 
   CheckList checks_;
@@ -67,22 +77,7 @@ search::Checks in_process_checks(std::vector<InProcessCheck> checks) {
 sim::TracePtr record_in_process(const std::function<void(sim::Fs&)>& set_up,
                                 const std::function<void(sim::Fs&)>& workload,
                                 const trace::FaultPlan& faults) {
-  sim::FakeRecorder preparation;
-  sim::FakeFs empty(nullptr, &preparation);
-  set_up(empty);
-  const auto start = std::make_shared<const trace::Trace>(sim::settled(preparation.trace()));
-
-  const std::unique_ptr<sim::View> state = sim::intact_state(start, 0);
-  sim::FakeRecorder recorder(*start, faults);
-  recorder.act_as("workload");
-  sim::FakeFs fs(&state->unnoted(), &recorder);
-  try {
-    workload(fs);
-  } catch (const sim::Killed&) {  // NOLINT(bugprone-empty-catch): the trace ends here
-  }
-  recorder.injector().require_all_fired();
-  if (!recorder.injector().disturbed()) recorder.exit();
-  return std::make_shared<const trace::Trace>(std::move(recorder).finish());
+  return run_in_process(starting_trace(set_up), workload, faults).trace;
 }
 
 }  // namespace walcrash::explore

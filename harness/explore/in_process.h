@@ -36,7 +36,7 @@ using Complaint = std::optional<std::string>;
 struct InProcessCheck {
   std::string name;
   // `fs` is a private copy of the crash state, which it may change. Its answer must depend on its
-  // arguments alone. Several threads may call it at once. An exception ends the proof.
+  // arguments alone. Several threads may call it at once. An exception is a complaint.
   std::function<Complaint(sim::Fs& fs, Promises& promises)> run;
 };
 
@@ -45,7 +45,7 @@ search::Checks in_process_checks(std::vector<InProcessCheck> checks);
 
 // Runs `set_up` in an empty directory, takes what it leaves as durable, and records `workload` from
 // there. Returning counts as a successful exit, unless a fault hit a call: then only marks are
-// promises. Throws Error if a fault never fired.
+// promises, and the workload may also throw. Throws Error if a fault never fired.
 sim::TracePtr record_in_process(const std::function<void(sim::Fs&)>& set_up,
                                 const std::function<void(sim::Fs&)>& workload,
                                 const trace::FaultPlan& faults = {});

@@ -1,6 +1,6 @@
 #include "walcrash/explore/progress_meter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/explore/coverage_text.h"
 

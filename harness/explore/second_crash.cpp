@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/overloaded.h"
 #include "walcrash/explore/relay_view.h"
@@ -52,12 +52,23 @@ void note_what_effects_depend_on(const trace::Trace& recovery, const Origins& or
                                  const model::Model& model, sim::MemberView& first) {
   static constexpr model::Set<model::Hazard> kAboutHoles{
       model::Hazard::kStaleBytes, model::Hazard::kBlockReuse, model::Hazard::kLazyAllocation};
-  const bool holes_matter = std::ranges::any_of(model.rules, [](const model::Rule& rule) {
+  const bool has_syncfs = std::ranges::any_of(recovery.events, [](const trace::Event& event) {
+    const auto* sync = std::get_if<trace::Sync>(&event.action);
+    return sync != nullptr && sync->kind == trace::SyncKind::kSyncfs;
+  });
+  const auto tells_apart = [](model::Kinds kinds) {
+    return kinds.has(model::Kind::kFill) != kinds.has(model::Kind::kOverwrite) ||
+           kinds.has(model::Kind::kFill) != kinds.has(model::Kind::kAppend);
+  };
+  const bool holes_matter = std::ranges::any_of(model.rules, [&](const model::Rule& rule) {
+    const auto* barrier = std::get_if<model::Barrier>(&rule.body);
+    if (barrier != nullptr && (has_syncfs || !barrier->calls.has(model::Call::kSyncfs)) &&
+        tells_apart(barrier->forces))
+      return true;
     const auto* hazard = std::get_if<model::Hazard>(&rule.body);
     const auto* order = std::get_if<model::Order>(&rule.body);
     return (hazard != nullptr && kAboutHoles.has(*hazard)) ||
-           (order != nullptr &&
-            order->needs.has(model::Kind::kFill) != order->needs.has(model::Kind::kOverwrite));
+           (order != nullptr && tells_apart(order->needs));
   });
   const auto note = [&](sim::InodeId inode, sim::Range sized, sim::Range changed) {
     const std::optional<sim::InodeId> origin = origins[inode];

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/findings/bad_step.h"
 #include "walcrash/findings/repair_candidates.h"
 #include "walcrash/findings/trace_description.h"
 #include "walcrash/search/checker_validation.h"
@@ -67,12 +68,15 @@ void add_recrash(const search::Recrash& recrash, result::Finding& finding) {
 void add_hints(const Explainer& explainer, const search::Checks& checks,
                const search::CheckedState& failing, result::Finding& finding) {
   if (const auto race = race_hint(explainer, failing)) finding.hints.push_back(*race);
-  const auto abandoned = [&](sim::EffectId id) {
-    return explainer.effects().effects[id].abandoned;
-  };
-  if (std::ranges::any_of(failing.lost, abandoned)) {
-    finding.hints.emplace_back(
-        "A sync that failed cannot be retried: stop, or write the data again before the next one.");
+  if (const auto failed = ignored_error(explainer, failing)) {
+    const bool was_made =
+        std::holds_alternative<trace::Sync>(explainer.effects().trace().events[*failed].action);
+    finding.hints.push_back(fmt::format(
+        "The workload goes on after {}. {}", explainer.description().cite(*failed),
+        was_made
+            ? "A sync that failed cannot be retried: stop, or write the data again before the next "
+              "one."
+            : "Whoever goes on must notice that, and sync what was left before it promises more."));
   }
   if (!finding.lost.empty()) return;
   const auto& faults = explainer.effects().catalog->faults;

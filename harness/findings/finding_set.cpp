@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "walcrash/base/error.h"
+#include "walcrash/findings/bad_step.h"
 #include "walcrash/findings/finding.h"
 #include "walcrash/findings/repair.h"
 #include "walcrash/findings/shrink.h"
@@ -95,9 +96,7 @@ void FindingSet::file(search::SearchContext& context, const search::Failure& sma
 
 void FindingSet::try_repairs(const search::Plan& plan, search::Rung rung) {
   std::vector<Entry*> waiting;
-  for (Entry& entry : entries_) {
-    if (!entry.failure.state.lost.empty()) waiting.push_back(&entry);
-  }
+  for (Entry& entry : entries_) waiting.push_back(&entry);
   std::ranges::stable_partition(waiting, [](const Entry* e) { return !e->finding.accepted; });
   waiting.resize(std::min(waiting.size(), kMaxRepairs));
 
@@ -109,7 +108,13 @@ void FindingSet::try_repairs(const search::Plan& plan, search::Rung rung) {
     const Explainer explainer(description_(), *model_, entry->context->effects());
     result::Finding& finding = entry->finding;
     try {
-      finding.repair = trials.find(*entry->context, explainer, entry->failure.state);
+      const search::CheckedState& state = entry->failure.state;
+      if ((!entry->failure.recrash && blame_workload(*entry->context, explainer, state, finding)) ||
+          state.lost.empty() || ignored_error(explainer, state)) {
+        continue;
+      }
+      finding.repair = trials.find(*entry->context, explainer, state);
+      if (!finding.repair) suggest_pattern(explainer, state, finding);
     } catch (const search::OutOfTime&) {
       finding.hints.emplace_back("There was no time left to try a repair.");
     } catch (const Error& error) {

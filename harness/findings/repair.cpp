@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/findings/identity.h"
 #include "walcrash/findings/repair_candidates.h"

@@ -4,9 +4,10 @@
 #include <map>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/base/version.h"
 #include "walcrash/trace/describe.h"
 
 namespace walcrash::findings {
@@ -111,7 +112,8 @@ result::Scope scope_of(const trace::Trace& trace) {
                       .faults = recording.faults,
                       .windows = windows_in(trace, trace.events.size()),
                       .notes = recording.notes,
-                      .warnings = recording.warnings};
+                      .warnings = recording.warnings,
+                      .tested = result::Tested{std::string(version())}};
   if (!recording.others.empty()) {
     std::string names = ".";
     for (const trace::OtherDirectory& other : recording.others) names += ", " + other.name;

@@ -6,7 +6,7 @@
 #include <array>
 
 #include <boost/filesystem/path.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"

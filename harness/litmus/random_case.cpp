@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include <boost/filesystem/path.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/litmus/call_mixes.h"
 #include "walcrash/litmus/random.h"

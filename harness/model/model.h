@@ -41,9 +41,9 @@ class Set {
 
 // The kinds of effect. The comments give the words of a model file. The groups are "data", "size",
 // "entry", "metadata" (all but data) and "any"; and "zeroing" (trim, cut and punch), "rename" (with
-// exchange) and "link" (with first-link).
+// exchange), "link" (with first-link) and "overwrite" (in-place and append).
 enum class Kind : std::uint8_t {
-  kOverwrite,      // "overwrite": data, a sector of a block that held data
+  kOverwrite,      // "in-place": data, a sector of a block that held data
   kFill,           // "fill": data, a sector of a block that this call is the first to write
   kTrim,           // "trim": data, a sector of a block of which a part is dropped
   kGrow,           // "grow": size, one step of a write
@@ -62,11 +62,12 @@ enum class Kind : std::uint8_t {
   kPunch,          // "punch": data, a sector of a whole block that fallocate drops
   kExchange,       // "exchange": entry, either name of one that moves no directory across
   kFirstLink,      // "first-link": entry, the first name of an O_TMPFILE file
+  kAppend,         // "append": data, a sector of a block that held data, and that the write grows
 };
 using Kinds = Set<Kind>;
 
 constexpr Kinds kZeroing{Kind::kTrim, Kind::kCut, Kind::kPunch};
-constexpr Kinds kData = Kinds{Kind::kOverwrite, Kind::kFill} | kZeroing;
+constexpr Kinds kData = Kinds{Kind::kOverwrite, Kind::kAppend, Kind::kFill} | kZeroing;
 constexpr Kinds kSize{Kind::kGrow, Kind::kResize};
 constexpr Kinds kEntry{Kind::kCreate,   Kind::kMkdir,    Kind::kLink,    Kind::kUnlink,
                        Kind::kRename,   Kind::kMoveIn,   Kind::kMoveOut, Kind::kMoveDirectory,

@@ -9,6 +9,8 @@
 #include <array>
 #include <cctype>
 
+#include <fmt/ranges.h>
+
 #include "walcrash/base/error.h"
 #include "walcrash/base/text.h"
 #include "walcrash/scenario/shell.h"
@@ -99,17 +101,46 @@ std::string configuration_line(std::string_view assignment) {
   return fmt::format("{} = {}\n", name, quoted_setting(value));
 }
 
+std::string configuration_of(std::span<const std::string> assignments) {
+  std::string lines;
+  for (const std::string& assignment : assignments) lines += configuration_line(assignment);
+  return lines;
+}
+
+std::string initdb_option(const std::string& option) {
+  constexpr std::array<std::string_view, 15> kAllowed{"--data-checksums",
+                                                      "--no-data-checksums",
+                                                      "--wal-segsize",
+                                                      "--encoding",
+                                                      "--locale",
+                                                      "--lc-collate",
+                                                      "--lc-ctype",
+                                                      "--locale-provider",
+                                                      "--icu-locale",
+                                                      "--icu-rules",
+                                                      "--builtin-locale",
+                                                      "--text-search-config",
+                                                      "--allow-group-access",
+                                                      "--sync-method",
+                                                      "--no-sync-data-files"};
+  if (option.find('\n') != std::string::npos) fail("an option of initdb has one line");
+  choose("option of initdb", option == "-k" ? kAllowed[0] : split(option, '=').front(), kAllowed);
+  return option;
+}
+
 std::string quoted_setting(std::string_view value) {
   std::string text = "'";
   for (const char c : value) text.append(c == '\'' || c == '\\' ? 2 : 1, c);
   return text + "'";
 }
 
-Cluster::Cluster(const std::string& bin)
+Cluster::Cluster(const std::string& bin, std::vector<std::string> initdb_options)
     : program_(open_own_program()),
       environment_{"WALCRASH_BUILD=" + bin, "WALCRASH_PG=" + home_.path(),
                    "WALCRASH_PG_UNSET=" + client_variables(),
-                   fmt::format("WALCRASH_PG_DRIVER=/proc/self/fd/{}", program_.get())} {
+                   fmt::format("WALCRASH_PG_DRIVER=/proc/self/fd/{}", program_.get())},
+      initdb_options_(std::move(initdb_options)) {
+  write_file(home_ / "initdb-options", fmt::format("{}\n", fmt::join(initdb_options_, "\n")));
   for (const EmbeddedFile& file : postgres_scripts()) write_file(home_ / file.name, file.text);
   const std::string cluster = home_ / "cluster";
   make_folder(cluster);
@@ -134,6 +165,22 @@ std::string Cluster::last_folder() const {
 
 unsigned Cluster::version() const {
   return parse_number<unsigned>(trim(read_file(home_ / "cluster/PG_VERSION"))).value_or(0);
+}
+
+result::Tested Cluster::tested(std::span<const std::string> assignments) const {
+  // As in "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)".
+  const std::string said = read_file(home_ / "version");
+  result::Tested tested{
+      .server = fmt::format("PostgreSQL {}", trim(said.substr(said.find(')') + 1))),
+      .settings = initdb_options_};
+  for (const std::string& assignment : assignments) {
+    // A later one replaces an earlier.
+    const std::string start = normal_name(split(assignment, '=').front()) + "=";
+    std::erase_if(tested.settings, [&](const std::string& one) { return one.starts_with(start); });
+    tested.settings.push_back(start +
+                              std::string(trim(assignment.substr(assignment.find('=') + 1))));
+  }
+  return tested;
 }
 
 Cluster::Home::~Home() {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"

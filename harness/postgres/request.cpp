@@ -13,9 +13,9 @@ namespace walcrash::postgres {
 namespace {
 
 std::vector<Script> chosen_scripts(const Request& request) {
-  if (!request.scripts.empty()) return request.scripts;
-  std::vector<Script> scripts =
-      request.sql.empty() ? built_in_scripts() : std::vector{parse_script(request.sql)};
+  std::vector<Script> scripts = request.scripts;
+  if (scripts.empty())
+    scripts = request.sql.empty() ? built_in_scripts() : std::vector{parse_script(request.sql)};
   std::erase_if(scripts, [&](const Script& script) {
     return !request.scenarios.empty() && std::ranges::count(request.scenarios, script.name) == 0;
   });
@@ -71,9 +71,11 @@ void require_sense(const Request& request) {
 }
 
 void apply(const Request& request, Script& script) {
-  script.configuration += request.configuration;
+  std::ranges::copy(request.assignments, std::back_inserter(script.assignments));
   script.standby = script.standby || request.standby;
   script.separate_wal = script.separate_wal || request.separate_wal;
+  if (script.standby && !script.tool.empty())
+    fail("{} tests a tool, and has no standby", script.name);
   if (script.standby && script.receivewal)
     fail("{} has pg_receivewal in a standby's place", script.name);
 }
@@ -81,7 +83,7 @@ void apply(const Request& request, Script& script) {
 Workshop::Workshop(const Request& request, std::string build, const std::vector<Script>& scripts)
     : bin(std::move(build)),
       user(user_for(request, scripts)),
-      cluster(usable(bin, request, scripts, user)) {}
+      cluster(usable(bin, request, scripts, user), request.initdb) {}
 
 void with_scenarios(const Request& request, const std::string& bin,
                     const std::function<void(const std::vector<scenario::Scenario>&)>& use) {
@@ -91,6 +93,10 @@ void with_scenarios(const Request& request, const std::string& bin,
   if (request.regress) return use(regression_scenarios(request, workshop.cluster));
   std::vector<scenario::Scenario> chosen;
   for (const Script& script : scripts) {
+    if (workshop.cluster.version() < script.since) {
+      if (request.scenarios.empty() && request.sql.empty()) continue;
+      fail("{} needs PostgreSQL {} or later", script.name, script.since);
+    }
     chosen.push_back(
         scenario_of(script, request.setup.value_or(Sql()), workshop.cluster, request.settings));
     chosen.back().strict = !request.scenarios.empty();

@@ -17,8 +17,8 @@ namespace walcrash::postgres {
 
 struct Request {
   std::string user;                      // to become, if started as root; empty for the default
-  std::string configuration;             // lines of postgresql.conf
-  std::vector<std::string> assignments;  // the same, as --set gave them
+  std::vector<std::string> assignments;  // GUC=VALUE
+  std::vector<std::string> initdb;       // its options
   // Scenarios or regression tests; empty for all. A built-in scenario that is named is strict.
   std::vector<std::string> scenarios;
   bool standby = false;
@@ -29,7 +29,7 @@ struct Request {
   std::vector<Sql> sql;
   std::optional<Schedule> regress;
   bool fuzz = false;
-  std::vector<Script> scripts;  // which have the request's options already
+  std::vector<Script> scripts;  // from the fuzzer
 
   std::optional<Sql> setup;           // for `sql`
   std::optional<std::uint64_t> seed;  // for `regress` and `fuzz`
@@ -37,8 +37,8 @@ struct Request {
 
   // Whether it has anything that a suite cannot use.
   bool is_for_postgres() const {
-    return !user.empty() || !configuration.empty() || standby || separate_wal || !sql.empty() ||
-           setup || regress || fuzz || seed || !corpus.empty();
+    return !user.empty() || !assignments.empty() || !initdb.empty() || standby || separate_wal ||
+           !sql.empty() || setup || regress || fuzz || seed || !corpus.empty();
   }
 };
 

@@ -26,9 +26,12 @@ constexpr std::size_t kConnections = 16;
 
 // A check reads every table of the set-up, twice.
 constexpr double kCheckSeconds = 300;
+// For the set-up and the recording, however short the search is to be.
+constexpr double kLeastSeconds = 600;
 
 bool sets(const Script& script, std::string_view assignment) {
-  return script.configuration.find(configuration_line(assignment)) != std::string::npos;
+  return configuration_of(script.assignments).find(configuration_line(assignment)) !=
+         std::string::npos;
 }
 
 std::string word_if(bool wanted, std::string_view word) {
@@ -58,7 +61,7 @@ std::string write_files(const Script& script, const Sql& setup, Cluster& cluster
   if (script.standby) {
     implied += configuration_line("archive_mode=on") + configuration_line("archive_command=true");
   }
-  write_file(folder + "/settings.conf", implied + script.configuration);
+  write_file(folder + "/settings.conf", implied + configuration_of(script.assignments));
   return folder;
 }
 
@@ -70,10 +73,14 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
   // With every write in flight, trying repairs takes minutes, and the only sensible one is known.
   if (sets(script, "fsync=off")) settings.search.repair = false;
 
+  settings.tested = cluster.tested(script.assignments);
+  if (script.standby) settings.tested.settings.emplace_back("--standby");
+  if (script.separate_wal) settings.tested.settings.emplace_back("--separate-wal");
+
   record::Options& recording = settings.recording;
   const bool faults = settings.each_fault || disturbs(recording.faults);
   const std::string folder = write_files(script, setup, cluster);
-  if (!script.receivewal) settings.windows = window_policy(folder);
+  if (!script.receivewal && script.tool.empty()) settings.windows = window_policy(folder);
   boost::system::error_code gone;
   recording.environment = cluster.environment();
   recording.environment.insert(recording.environment.end(),
@@ -213,6 +220,13 @@ Scenario scenario_of(const Script& script, const Sql& setup, Cluster& cluster,
                      const scenario::Settings& base) {
   Scenario scenario{.name = script.name, .settings = settings_of(script, setup, cluster, base)};
   scenario.known = known_fault;
+  scenario.least_seconds = kLeastSeconds;
+  if (!script.tool.empty()) {
+    scenario.setup = Cluster::command("tool.sh setup " + script.tool);
+    run_with(scenario, "tool.sh run " + script.tool, "tool.sh check " + script.tool);
+    scenario.finish = unify;
+    return scenario;
+  }
   if (!script.receivewal) {
     add_server(script, setup, cluster, scenario);
     return scenario;

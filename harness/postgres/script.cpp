@@ -39,7 +39,8 @@ std::string with_folder(std::string_view line, const std::string& folder) {
 
 void take_header(const TomlValue& header, Script& script) {
   header.allow_keys({"cover", "model", "set", "ignore", "standby", "receivewal", "separate_wal",
-                     "keep_wal", "lock_file", "shut_down", "go_on", "shows", "racer"});
+                     "keep_wal", "lock_file", "shut_down", "go_on", "shows", "racer", "tool",
+                     "since"});
   for (const auto& [key, flag] : {std::pair{"standby", &script.standby},
                                   {"receivewal", &script.receivewal},
                                   {"separate_wal", &script.separate_wal},
@@ -53,6 +54,13 @@ void take_header(const TomlValue& header, Script& script) {
     const std::vector<std::string> rungs{"plug", "edges", "all"};
     script.cover = static_cast<result::Rung>(cover->one_of(rungs) + 1);
   }
+  if (const auto tool = header.find("tool")) {
+    const std::vector<std::string> tools{"initdb",       "pg_basebackup", "pg_dump",
+                                         "pg_checksums", "pg_rewind",     "archive"};
+    script.tool = tools[tool->one_of(tools)];
+  }
+  if (const auto since = header.find("since"))
+    script.since = static_cast<unsigned>(std::clamp(since->number(), 0.0, 1000.0));
   if (const auto model = header.find("model")) script.model = model->text();
   if (const auto ignore = header.find("ignore")) {
     std::ranges::copy(ignore->texts(), std::back_inserter(script.ignore));
@@ -68,7 +76,8 @@ void take_header(const TomlValue& header, Script& script) {
     for (const TomlValue& setting : set->one_or_list()) {
       const std::string& assignment = setting.text();
       try {
-        script.configuration += configuration_line(assignment);
+        configuration_line(assignment);
+        script.assignments.push_back(assignment);
       } catch (const Error& error) {
         setting.reject("{}", error.what());
       }

@@ -39,7 +39,9 @@ struct Script {
 
   result::Rung cover = result::Rung::kEdges;
   std::string model = "mainstream";
-  std::string configuration;  // lines of postgresql.conf
+  std::vector<std::string> assignments;  // GUC=VALUE
+  unsigned since = 0;                    // the first version that it runs on
+  std::string tool;  // if not empty, that is under test, and the SQL fills its cluster
   std::vector<std::string> ignore;
   bool standby = false;
   bool receivewal = false;    // pg_receivewal is under test, and the SQL only feeds it

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/record/disk.h"

@@ -167,7 +167,9 @@ std::vector<Fact> facts(const result::Finding& finding, Caps caps) {
   if (finding.schedule) add_window(out, *finding.schedule, caps.items);
   out.push_back({"crash", finding.crash});
   out.push_back({"promise", finding.last_promise ? call_text(*finding.last_promise) : "none yet"});
-  add_losses(out, finding.lost, caps.items);
+  if (finding.bad_call)
+    out.push_back({"cause", "the state is bad from " + call_text(*finding.bad_call)});
+  if (!finding.bad_call || finding.lost.empty()) add_losses(out, finding.lost, caps.items);
   out.push_back({"check", clipped(finding.check)});
   if (!finding.failure.empty()) out.push_back({"failure", finding.failure});
   if (!finding.output.empty() || !finding.expected.empty()) {
@@ -198,6 +200,7 @@ std::vector<Fact> facts(const result::Result& result, Caps caps) {
                                        counted(scope.calls, "call"), counted(scope.syncs, "sync"),
                                        counted(scope.marks, "mark"), scope.sector)});
   add_each(out, "", scope.notes, scope.notes.size());
+  std::ranges::copy(tested_facts({&result, 1}), std::back_inserter(out));
   const result::Verdict verdict = verdict_past_accepted(result);
   if (verdict == result::Verdict::kCovered || verdict == result::Verdict::kBounded) {
     out.push_back({"rung", coverage_text(result)});
@@ -209,6 +212,36 @@ std::vector<Fact> facts(const result::Result& result, Caps caps) {
   add_each(out, "did", activity_lines(scope.activity, caps.items + 2), caps.items);
   for (const result::Limit& limit : scope.limits) out.push_back({"limit", limit.text});
   for (const std::string& warning : scope.warnings) out.push_back({"warning", warning});
+  return out;
+}
+
+std::string program_text(const result::Tested& tested) {
+  if (tested.settings.empty()) return tested.server;
+  return fmt::format("{}{}with {}", tested.server, tested.server.empty() ? "" : ", ",
+                     fmt::join(tested.settings, " "));
+}
+
+std::vector<Fact> tested_facts(std::span<const result::Result> results) {
+  std::array<std::vector<std::string>, 4> lists;
+  auto& [programs, versions, rungs, models] = lists;
+  const auto add = [](std::vector<std::string>& list, std::string_view item) {
+    if (!item.empty() && std::ranges::count(list, item) == 0) list.emplace_back(item);
+  };
+  for (const result::Result& result : results) {
+    if (!result.scope.tested) continue;
+    add(programs, program_text(*result.scope.tested));
+    add(versions, result.scope.tested->walcrash);
+    add(rungs, rung_name(result.scope.cover));
+    add(models, result.model);
+  }
+  if (versions.empty()) return {};
+  // One result's model is in its headline.
+  programs.push_back(
+      fmt::format("by walcrash {}, for the rung {}{}{}", fmt::join(versions, ", "),
+                  fmt::join(rungs, ", "), results.size() > 1 ? ", under " : "",
+                  fmt::join(results.size() > 1 ? models : std::vector<std::string>(), ", ")));
+  Facts out;
+  add_each(out, "tested", programs, programs.size());
   return out;
 }
 

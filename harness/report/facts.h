@@ -1,6 +1,7 @@
 // The wording of findings and scopes, shared by the text and HTML reports.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,11 @@ std::string confirmation_text(const result::Confirmation& real);
 
 // A line for a command that was bounded, and would have exited 0 with this rung; empty for none.
 std::string cover_advice(result::Rung passing);
+
+// As in "PostgreSQL 15.18, with fsync=off"; empty if nothing is known of the program.
+std::string program_text(const result::Tested& tested);
+// The versions, the settings and the rungs of these results, each once.
+std::vector<Fact> tested_facts(std::span<const result::Result> results);
 
 // As in "9 crash points, 83 checker runs, 0.4 s".
 std::string effort(const result::Result& result);

@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/embedded.h"
 #include "walcrash/base/text.h"

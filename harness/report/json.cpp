@@ -233,6 +233,10 @@ Json json(const result::Call& call) {
   return write(call);
 }
 
+Json json(const result::Tested& tested) {
+  return write(tested);
+}
+
 Json json(const result::MatrixEntry& entry) {
   return write(entry);
 }

@@ -21,6 +21,7 @@ Json json(std::span<const result::Result> results);
 Json json(const result::Result& result);
 Json json(const result::Finding& finding);
 Json json(const result::Call& call);
+Json json(const result::Tested& tested);
 Json json(const result::MatrixEntry& entry);
 Json json(const result::Assignment& assignment);
 

@@ -82,18 +82,22 @@ void keys(Is<decltype(result::Finding::stage)> auto& stage, const auto& key) {
 void keys(Is<result::Finding> auto& finding, const auto& key) {
   WALCRASH_KEYS(finding, fingerprint, cause, occurrences, stage, crash, calls_before, last_promise,
                 lost, lost_calls, surviving_calls, check, output, failure, expected, state, replay,
-                repair, hints, accepted, schedule, confirm, confirmation);
+                repair, hints, accepted, schedule, confirm, confirmation, bad_call);
 }
 
 void keys(Is<result::Activity> auto& activity, const auto& key) {
   WALCRASH_KEYS(activity, process, kind, path, count);
 }
 
+void keys(Is<result::Tested> auto& tested, const auto& key) {
+  WALCRASH_KEYS(tested, walcrash, server, settings);
+}
+
 void keys(Is<result::Scope> auto& scope, const auto& key) {
   WALCRASH_KEYS(scope, cover, covered, sector, calls, syncs, marks, ignored, faults, activity,
                 notes, limits);
   key("limit_kinds", Kinds{&scope.limits});
-  WALCRASH_KEYS(scope, warnings, windows);
+  WALCRASH_KEYS(scope, warnings, windows, tested);
 }
 
 void keys(Is<result::Shard> auto& shard, const auto& key) {
@@ -120,7 +124,7 @@ void keys(Is<result::MatrixEntry> auto& entry, const auto& key) {
 
 // For reading: the other keys of a scenario follow from its results.
 void keys(Is<result::ScenarioResult> auto& scenario, const auto& key) {
-  WALCRASH_KEYS(scenario, name, expect, error);
+  WALCRASH_KEYS(scenario, name, expect, finding, error);
 }
 
 void keys(Is<result::Assignment> auto& assignment, const auto& key) {

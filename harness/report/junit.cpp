@@ -1,8 +1,9 @@
 #include "walcrash/report/junit.h"
 
 #include <algorithm>
+#include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/report/escape.h"
 #include "walcrash/report/facts.h"
@@ -35,17 +36,21 @@ TestCase test_case(const result::Result& result) {
   return test;
 }
 
-std::string junit(std::string_view suite, std::span<const TestCase> cases) {
+std::string junit(std::string_view suite, std::string_view class_name,
+                  std::span<const TestCase> cases) {
   const auto count = [&](TestCase::Status status) {
     return std::ranges::count(cases, status, &TestCase::status);
   };
   double seconds = 0;
   std::string elements;
+  std::map<std::string, unsigned> turns;
   for (const TestCase& test : cases) {
     seconds += test.seconds;
+    const unsigned turn = ++turns[test.name];
     elements += fmt::format(
         "    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n      {}\n    </testcase>\n",
-        xml_text(suite), xml_text(test.name), test.seconds, body(test));
+        xml_text(class_name), xml_text(test.name) + (turn > 1 ? fmt::format(" ({})", turn) : ""),
+        test.seconds, body(test));
   }
   const std::string totals = fmt::format(
       R"(name="{}" tests="{}" failures="{}" errors="{}" time="{:.3f}")", xml_text(suite),

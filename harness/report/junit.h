@@ -24,6 +24,8 @@ struct TestCase {
 // a verb that expects another verdict sets `status` and `message` itself.
 TestCase test_case(const result::Result& result);
 
-std::string junit(std::string_view suite, std::span<const TestCase> cases);
+// Cases of one name are numbered.
+std::string junit(std::string_view suite, std::string_view class_name,
+                  std::span<const TestCase> cases);
 
 }  // namespace walcrash::report

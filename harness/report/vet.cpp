@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/base/version.h"
 #include "walcrash/report/escape.h"
 #include "walcrash/report/facts.h"
 
@@ -126,7 +127,8 @@ class MailPage : public Page {
     std::string block;
     for (const Fact& fact : facts) {
       const std::string lead = fmt::format("  {:<9}", fact.label);
-      block += fact.label == "replay" ? broken_command(lead, fact.text) : filled(lead, fact.text);
+      block += fact.label == "replay" || fact.label == "confirm" ? broken_command(lead, fact.text)
+                                                                 : filled(lead, fact.text);
     }
     add(block);
   }
@@ -221,6 +223,8 @@ void add_calls(Page& page, const ScenarioReview& scenario) {
 
 void add_scenario(Page& page, const ScenarioReview& scenario) {
   page.heading(scenario.name);
+  if (!scenario.settings.empty())
+    page.point("its own settings", fmt::to_string(fmt::join(scenario.settings, " ")));
   if (scenario.error) {
     page.point("error", "no verdict");
     std::vector<Fact> lines;
@@ -247,16 +251,54 @@ void add_scenario(Page& page, const ScenarioReview& scenario) {
 }
 
 bool has_news(const ScenarioReview& scenario) {
-  return scenario.error || !scenario.findings.empty() || !scenario.sequence.empty() ||
+  return scenario.error || !scenario.findings.empty() || !scenario.counts.empty() ||
+         !scenario.settings.empty() || !scenario.sequence.empty() ||
          !scenario.warnings.baseline.empty() || !scenario.warnings.patched.empty() ||
          !scenario.limits.baseline.empty() || scenario.coverage != result::Verdict::kProved;
 }
 
+std::vector<Fact> what_was_tested(const result::Review& review) {
+  std::vector<Fact> lines;
+  const auto add = [&](std::string_view label, const std::string& build,
+                       const result::Tested& tested) {
+    lines.push_back({label, build});
+    if (!program_text(tested).empty()) lines.push_back({"", program_text(tested)});
+  };
+  add("baseline", review.builds.baseline, review.tested.baseline);
+  add("patched", review.builds.patched, review.tested.patched);
+  lines.push_back({"by", fmt::format("walcrash {}", version())});
+  return lines;
+}
+
+void add_times(Page& page, const result::Review& review) {
+  Grid times{.headings = {"scenario", "baseline", "patched", "the patch is"}};
+  std::size_t rounds = 0;
+  for (const ScenarioReview& scenario : review.scenarios) {
+    if (!scenario.times) continue;
+    const auto cell = [](const result::Timing& timing) {
+      return GridCell{fmt::format("{:.3f} s ({:.3f})", timing.median(), timing.spread())};
+    };
+    times.rows.push_back({{scenario.name},
+                          cell(scenario.times->baseline),
+                          cell(scenario.times->patched),
+                          {speed_text(*scenario.times)}});
+    rounds = scenario.times->patched.seconds.size();
+  }
+  if (times.rows.empty()) return;
+  page.paragraph(
+      fmt::format("The whole workload, unrecorded, in {}: the median of {} runs of each build, in "
+                  "turns, and in "
+                  "brackets the slowest less the fastest.",
+                  review.timed_in, rounds));
+  page.table(times);
+}
+
 std::string write(Page& page, const result::Review& review) {
   page.paragraph("walcrash vet: " + conclusion(review));
-  page.facts({{"baseline", review.builds.baseline}, {"patched", review.builds.patched}});
+  page.facts(what_was_tested(review));
   for (const std::string& note : review.notes) page.paragraph(note);
   page.table(grid(review));
+  add_times(page, review);
   for (const ScenarioReview& scenario : review.scenarios) {
     if (has_news(scenario)) add_scenario(page, scenario);
   }
@@ -277,12 +319,14 @@ std::string markdown(const result::Review& review) {
 }
 
 Grid grid(const result::Review& review) {
-  Grid grid{.headings = {"scenario", "model", "baseline", "patched", "calls", "syncs"}};
+  Grid grid{.headings = {"scenario", "model", "rung", "baseline", "patched", "calls", "syncs"}};
   for (const ScenarioReview& scenario : review.scenarios) {
-    if (scenario.error) grid.rows.push_back({{scenario.name}, {""}, {""}, {"error", Tone::kBad}});
+    if (scenario.error)
+      grid.rows.push_back({{scenario.name}, {""}, {""}, {""}, {"error", Tone::kBad}});
     for (const auto& [model, verdict] : scenario.verdicts) {
       grid.rows.push_back({{scenario.name},
                            {model},
+                           {std::string(rung_name(scenario.cover))},
                            verdict_cell(verdict.baseline),
                            verdict_cell(verdict.patched),
                            {change_text(scenario.calls)},
@@ -290,6 +334,13 @@ Grid grid(const result::Review& review) {
     }
   }
   return grid;
+}
+
+std::string speed_text(const result::Builds<result::Timing>& times) {
+  const double change = 100 * ((times.patched.median() / times.baseline.median()) - 1);
+  if (is_faster(times.patched, times.baseline)) return fmt::format("{:.0f}% faster", -change);
+  return is_faster(times.baseline, times.patched) ? fmt::format("{:.0f}% slower", change)
+                                                  : "within the noise";
 }
 
 std::string conclusion(const result::Review& review) {

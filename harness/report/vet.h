@@ -22,4 +22,7 @@ Grid grid(const result::Review& review);
 // As in "1 new finding, 0 fixed, 2 unchanged."
 std::string conclusion(const result::Review& review);
 
+// As in "12% faster", or "within the noise".
+std::string speed_text(const result::Builds<result::Timing>& times);
+
 }  // namespace walcrash::report

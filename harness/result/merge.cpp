@@ -66,7 +66,7 @@ std::vector<Finding> merge_findings(std::span<const Result> shards, bool keep_go
   return merged;
 }
 
-void require_one_search(std::span<const Result> shards) {
+std::optional<std::string> require_one_search(std::span<const Result> shards) {
   std::vector<Shard> places;
   for (const Result& shard : shards) {
     if (!shard.share) fail("the result under {} is of a whole search, not a shard", shard.model);
@@ -78,12 +78,12 @@ void require_one_search(std::span<const Result> shards) {
     }
     places.push_back(shard.share->shard);
   }
-  require_all_shards(places);
+  return missing_shards(places);
 }
 
 }  // namespace
 
-void require_all_shards(std::span<const Shard> shards) {
+std::optional<std::string> missing_shards(std::span<const Shard> shards) {
   if (shards.empty()) fail("there are no shards to merge");
   const unsigned count = shards[0].count;
   std::set<unsigned> seen;
@@ -95,12 +95,12 @@ void require_all_shards(std::span<const Shard> shards) {
     if (shard.index < 1 || shard.index > count) fail("there is no shard {}/{}", shard.index, count);
     if (!seen.insert(shard.index).second) fail("shard {}/{} is given twice", shard.index, count);
   }
-  if (seen.size() == count) return;
+  if (seen.size() == count) return std::nullopt;
   unsigned missing = 1;
   while (seen.contains(missing)) ++missing;
   const std::size_t others = count - seen.size() - 1;
-  fail("shard {}/{} is missing{}; there is no verdict without all of them", missing, count,
-       others == 0 ? "" : fmt::format(", and {} more", others));
+  return fmt::format("shard {}/{} is missing{}; there is no verdict without all of them", missing,
+                     count, others == 0 ? "" : fmt::format(", and {} more", others));
 }
 
 void withhold_proof(Result& result) {
@@ -113,7 +113,7 @@ void release_proof(Result& result) {
 }
 
 Result merge(std::span<const Result> shards, bool keep_going) {
-  require_one_search(shards);
+  const std::optional<std::string> missing = require_one_search(shards);
   Result whole{.name = shards[0].name,
                .model = shards[0].model,
                .scope = shards[0].scope,
@@ -142,6 +142,10 @@ Result merge(std::span<const Result> shards, bool keep_going) {
                                   "The shards did not assign the same classes, so states may lie "
                                   "between them. One ran out of time, or the checker does not "
                                   "always read in the same order: then check in one piece."});
+  }
+  if (missing) {
+    whole.scope.covered = Rung::kNone;
+    whole.scope.limits.push_back({.text = "Only some states were searched: " + *missing + "."});
   }
   release_proof(whole);
   return whole;

@@ -7,8 +7,9 @@
 
 namespace walcrash::result {
 
-// Throws an Error that names the shard at fault, unless each of 1/N to N/N is there exactly once.
-void require_all_shards(std::span<const Shard> shards);
+// Says which of 1/N to N/N are missing, if any. Throws Error if one is there twice, or has another
+// N.
+std::optional<std::string> missing_shards(std::span<const Shard> shards);
 
 // Marks the result of a whole search as part of a shard, which never says proved.
 void withhold_proof(Result& result);

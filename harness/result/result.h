@@ -80,7 +80,9 @@ struct Finding {
   std::uint32_t calls_before = 0;    // how many calls had happened
   std::optional<Call> last_promise;  // none before the first mark
   std::vector<Loss> lost;            // the fewest that cause it; none if it fails without a loss
-  std::optional<Window> schedule;    // the first window before the crash, up to the crash
+  // If the workload itself passes through a state that fails: the call that makes it so.
+  std::optional<Call> bad_call;
+  std::optional<Window> schedule;              // the first window before the crash, up to the crash
   std::vector<std::uint32_t> lost_calls;       // every call with a lost effect, by number
   std::vector<std::uint32_t> surviving_calls;  // in flight, and wholly kept; the rest were durable
 
@@ -106,6 +108,15 @@ struct Activity {
   std::uint64_t count = 0;
 };
 
+// The software that a verdict speaks of.
+struct Tested {
+  std::string walcrash;               // its version
+  std::string server;                 // as in "PostgreSQL 15.18"; empty if it is the user's program
+  std::vector<std::string> settings;  // as in "wal_sync_method=fsync"
+
+  bool operator==(const Tested&) const = default;
+};
+
 // What a verdict speaks of.
 struct Scope {
   Rung cover = Rung::kAll;      // the rung that was asked for
@@ -121,6 +132,7 @@ struct Scope {
   std::vector<std::string> notes;     // what else was covered, one sentence each
   std::vector<Limit> limits;          // what was not: why it is bounded
   std::vector<std::string> warnings;  // one sentence each
+  std::optional<Tested> tested;       // none in a report of version 0.1
 };
 
 struct Shard {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "walcrash/result/result.h"
+#include "walcrash/result/timing.h"
 
 namespace walcrash::result {
 
@@ -71,6 +72,9 @@ struct ScenarioReview {
   Builds<std::uint64_t> syncs;
   std::vector<CallCount> counts;       // those that differ
   std::vector<SequenceLine> sequence;  // empty if it is the same
+  Rung cover = Rung::kAll;
+  std::vector<std::string> settings;  // those that not all scenarios have
+  std::optional<Builds<Timing>> times;
 };
 
 struct Review {
@@ -78,6 +82,8 @@ struct Review {
   std::vector<ScenarioReview> scenarios;
   std::vector<Result> results;     // of the patched build
   std::vector<std::string> notes;  // how the scenarios were found, if by a search of that build
+  Builds<Tested> tested;           // with the settings that all scenarios have
+  std::string timed_in;            // the directory of --time
 };
 
 std::size_t count_findings(const Review& review, FindingChange::Status status);

@@ -70,7 +70,7 @@ Shard shard_of(const ShardReport& report) {
   return results->front().share->shard;
 }
 
-CommandResults merge_reports(std::vector<ShardReport> reports) {
+Merged merge_reports(std::vector<ShardReport> reports) {
   std::vector<Shard> shards;
   for (const ShardReport& report : reports) {
     shards.push_back(shard_of(report));
@@ -78,14 +78,23 @@ CommandResults merge_reports(std::vector<ShardReport> reports) {
     fail("{} and {} are shards of different work; give each the same input, models and options",
          reports[0].file, report.file);
   }
-  require_all_shards(shards);
+  const std::optional<std::string> missing = missing_shards(shards);
   // So that the order of the files changes nothing.
   std::ranges::sort(reports, {}, [](const ShardReport& report) { return shard_of(report).index; });
   const std::optional<Assignment>& assignment = reports[0].sharding.assignment;
-  if (!assignment) return merge_searches(reports);
+  if (!assignment) return {merge_searches(reports), missing};
+  if (auto* scenarios = std::get_if<std::vector<ScenarioResult>>(&reports[0].results)) {
+    for (std::size_t i = 0; i < assignment->names.size(); ++i) {
+      const auto index = static_cast<unsigned>((i % assignment->shard.count) + 1);
+      if (std::ranges::count(shards, index, &Shard::index) > 0) continue;
+      scenarios->push_back(
+          {.name = assignment->names[i],
+           .error = fmt::format("shard {}/{} is missing", index, assignment->shard.count)});
+    }
+  }
   std::visit([&](auto& all) { gather(all, std::span(reports).subspan(1), assignment->names); },
              reports[0].results);
-  return std::move(reports[0].results);
+  return {std::move(reports[0].results), missing};
 }
 
 }  // namespace walcrash::result

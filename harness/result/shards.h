@@ -39,7 +39,12 @@ struct ShardReport {
 // Throws Error for the report of a whole command.
 Shard shard_of(const ShardReport& report);
 
-// As one command would have given them. Throws Error unless these are all the shards of one work.
-CommandResults merge_reports(std::vector<ShardReport> reports);
+struct Merged {
+  CommandResults results;              // a scenario of a missing shard is an error
+  std::optional<std::string> missing;  // as in "shard 2/4 is missing; ..."
+};
+
+// As one command would have given them. Throws Error unless these are shards of one work.
+Merged merge_reports(std::vector<ShardReport> reports);
 
 }  // namespace walcrash::result

@@ -33,6 +33,14 @@ Verdict expected_verdict(const ScenarioResult& scenario) {
 
 Standing standing_of(const ScenarioResult& scenario) {
   if (scenario.error) return Standing::kError;
+  if (scenario.finding && verdict_of(scenario) == Verdict::kViolation) {
+    const bool has_it = std::ranges::any_of(scenario.results, [](const Result& result) {
+      return std::ranges::any_of(
+          result.violations, [](const Finding& one) { return one.accepted == kExpectedFinding; });
+    });
+    if (!has_it || worst_past_accepted(scenario.results) == Verdict::kViolation)
+      return Standing::kUnexpected;
+  }
   return standing_of(verdict_of(scenario), expected_verdict(scenario));
 }
 

@@ -13,6 +13,9 @@ namespace walcrash::result {
 
 constexpr int kErrorExitCode = 2;
 
+// Why the finding that a scenario names is accepted: so that the search goes on to any other.
+constexpr std::string_view kExpectedFinding = "the scenario expects it";
+
 // From best to worst.
 enum class Standing : std::uint8_t {
   kAsExpected,
@@ -24,7 +27,8 @@ enum class Standing : std::uint8_t {
 // All that one scenario came to.
 struct ScenarioResult {
   std::string name;
-  std::optional<Verdict> expect;  // unset: that it passes its rung
+  std::optional<Verdict> expect;       // unset: that it passes its rung
+  std::optional<std::string> finding;  // the fingerprint or the cause of an expected violation
   Rung cover = Rung::kAll;
   bool strict = false;               // an accepted finding fails it all the same
   std::optional<std::string> error;  // then there are no results

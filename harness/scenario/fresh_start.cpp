@@ -8,6 +8,7 @@
 
 #include <boost/filesystem/operations.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/exact_copy.h"

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "walcrash/base/error.h"
+#include "walcrash/base/version.h"
 #include "walcrash/check/command.h"
 #include "walcrash/conform/confirm/confirm.h"
 #include "walcrash/conform/crash_device.h"
@@ -62,6 +63,8 @@ class Proofs {
       --search_->searches_after;
       result::Result result = prover ? prover->prove(model, *search_) : missed(run, model);
       result.name = run.name;
+      result.scope.tested = settings_->tested;
+      result.scope.tested->walcrash = version();
       if (run.has_evicting_twin) {
         std::erase(result.scope.limits,
                    result::Limit{.text = std::string(trace::CleanedPages::kLimit)});

@@ -20,12 +20,20 @@ namespace {
 // length of the first.
 constexpr double kPatienceSeconds = 60;
 constexpr double kPatienceFactor = 10;
+// A short time limit is meant for the search.
+constexpr double kServerSetupSeconds = 600;
 
 Run run_of(std::string name, record::Recorded&& recorded) {
   return {.name = std::move(name),
           .trace = std::make_shared<const trace::Trace>(std::move(recorded.trace)),
           .stopped_by_fault = recorded.stopped_by_fault,
           .seconds = recorded.seconds};
+}
+
+record::Options for_first_run(const Settings& settings) {
+  record::Options options = settings.recording;
+  options.deadline = options.deadline.or_sooner(settings.recorded_by);
+  return options;
 }
 
 // What is added may stop the workload before the user's own faults can fire.
@@ -135,7 +143,9 @@ void prepare_directory(const Settings& settings) {
   if (settings.server_setup.empty()) return;
   record::run_with_server(recording.server, "the server's setup", settings.server_setup,
                           boost::filesystem::canonical(recording.directories.front()).string(),
-                          recording.environment, setup_deadline(settings));
+                          recording.environment,
+                          settings.recorded_by.or_sooner(
+                              Deadline::after(std::max(settings.time_limit, kServerSetupSeconds))));
 }
 
 }  // namespace
@@ -143,7 +153,7 @@ void prepare_directory(const Settings& settings) {
 Run record_once(const Settings& settings) {
   const Unprivileged user(settings.user);
   prepare_directory(settings);
-  return run_of({}, record::record(settings.recording));
+  return run_of({}, record::record(for_first_run(settings)));
 }
 
 void add_holds(record::Options& options, std::span<const trace::Fault> holds, double plain_seconds,
@@ -170,16 +180,17 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
     if (settings.each_fault || settings.races) throw;
   }
 
-  record::Options first_options = settings.recording;
+  record::Options first_options = for_first_run(settings);
   first_options.keep_attempts = settings.each_fault || settings.races;
+  if (settings.each_fault) first_options.faults = trace::counting_allocations(first_options.faults);
   const Stopwatch stopwatch;
   record::Recorded recorded = record::record(first_options);
   const double patience = kPatienceSeconds + (kPatienceFactor * stopwatch.seconds());
   record::require_change(recorded.trace);
 
-  std::vector<trace::Fault> faults;
+  std::vector<trace::FaultPlan> faults;
   if (settings.each_fault) {
-    faults = trace::each_fault(recorded.attempts);
+    faults = trace::each_disturbance(recorded.attempts);
     if (const std::size_t count = trace::calls_passed_over(recorded.attempts); count > 0) {
       recorded.trace.recording.limits.push_back(fmt::format(
           "--faults each leaves out {} past its limit. Shorten the workload, or aim at them with "
@@ -209,14 +220,16 @@ void record_runs(const Settings& settings, const std::function<Next(const Run&)>
   std::size_t done = 0;
   for (; next != Next::kNothing && done < faults.size(); ++done) {
     record::Options options = for_added_run(settings.recording);
-    options.faults.faults.push_back(faults[done]);
+    std::ranges::copy(faults[done].faults, std::back_inserter(options.faults.faults));
+    if (faults[done].disk_full) options.faults.disk_full = faults[done].disk_full;
     next = visit_both(
-        record_again(trace::option_text(faults[done]), options, start.value(), patience), options);
+        record_again(trace::option_texts(faults[done]).front(), options, start.value(), patience),
+        options);
   }
   if (done < faults.size()) {
     visit({.name = counted(faults.size() - done, "more run"),
            .missed = fmt::format("The time limit passed before the run with {} and those after it",
-                                 trace::option_text(faults[done]))});
+                                 trace::option_texts(faults[done]).front())});
   }
 }
 

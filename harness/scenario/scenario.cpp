@@ -1,11 +1,15 @@
 #include "walcrash/scenario/scenario.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "walcrash/base/error.h"
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/text.h"
 #include "walcrash/findings/trace_description.h"
+#include "walcrash/record/server/running_server.h"
 #include "walcrash/scenario/shell.h"
 #include "walcrash/scenario/unprivileged.h"
 
@@ -15,9 +19,11 @@ namespace {
 // A fresh directory in which the setup has run, and the scenario's settings for it.
 class FreshSetup {
  public:
-  explicit FreshSetup(const Scenario& scenario) : settings_(scenario.settings) {
+  explicit FreshSetup(const Scenario& scenario, const std::string& parent = {})
+      : directory_("scenario", parent), settings_(scenario.settings) {
     record::Options& recording = settings_.recording;
-    const Deadline deadline = setup_deadline(settings_);
+    const Deadline deadline = settings_.recorded_by =
+        Deadline::after(std::max(settings_.time_limit, scenario.least_seconds));
     if (!scenario.service.empty()) {
       service_directory_.emplace("service");
       service_.emplace("the service", scenario.service, service_directory_->path(),
@@ -40,7 +46,7 @@ class FreshSetup {
   Settings& settings() { return settings_; }
 
  private:
-  ScratchDir directory_{"scenario"};
+  ScratchDir directory_;
   std::optional<ScratchDir> service_directory_;
   std::optional<Shell> service_;
   Settings settings_;
@@ -103,6 +109,13 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
       return scenario.known(calls, finding);
     };
   }
+  if (scenario.finding) {
+    settings.search.accepts = [&](const result::Finding& finding) {
+      const bool is_named =
+          finding.fingerprint == scenario.finding || finding.cause == scenario.finding;
+      return is_named ? std::optional(std::string(result::kExpectedFinding)) : std::nullopt;
+    };
+  }
   const auto recorded = [&](const Run& run) {
     calls = *findings::TraceDescription(*run.trace).calls();
     if (!run.name.empty()) return;
@@ -136,6 +149,7 @@ void attempt(const Scenario& scenario, Settings& settings, bool last, Outcome& o
 Outcome run(const Scenario& scenario) {
   const result::ScenarioResult blank{.name = scenario.name,
                                      .expect = scenario.expect,
+                                     .finding = scenario.finding,
                                      .cover = scenario.settings.search.cover,
                                      .strict = scenario.strict};
   Outcome outcome{blank, scenario.settings};
@@ -177,11 +191,41 @@ void with_recording(const Scenario& scenario,
   });
 }
 
+double time_workload(const Scenario& scenario, const std::string& parent) {
+  FreshSetup setup(scenario, parent);
+  const Settings& settings = setup.settings();
+  const record::Options& recording = settings.recording;
+  const std::string& directory = recording.directories.front();
+  if (!settings.server_setup.empty()) {
+    record::run_with_server(recording.server, "the server's setup", settings.server_setup,
+                            directory, recording.environment, settings.recorded_by);
+  }
+  // What the setup has written is none of the workload's time.
+  ::syncfs(open_file(parent, O_RDONLY).get());
+  std::string command = "cd " + shell_quote(recording.working_directory) + " && exec";
+  for (const std::string& word : recording.command) command += " " + shell_quote(word);
+  const Stopwatch stopwatch;
+  if (recording.server) {
+    record::run_with_server(recording.server, "the workload", command, directory,
+                            recording.environment, settings.recorded_by);
+  } else {
+    Shell("the workload", command, directory, recording.environment).finish(settings.recorded_by);
+  }
+  return stopwatch.seconds();
+}
+
 std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names) {
   if (names.empty()) return scenarios;
-  for (const std::string& name : names) choose("scenario", name, scenarios, &Scenario::name);
+  const auto is_named = [](const Scenario& scenario, const std::string& name) {
+    return scenario.name == name || scenario.name.starts_with(name + " [");
+  };
+  for (const std::string& name : names) {
+    if (std::ranges::any_of(scenarios, [&](const Scenario& one) { return is_named(one, name); }))
+      continue;
+    choose("scenario", name, scenarios, &Scenario::name);
+  }
   std::erase_if(scenarios, [&](const Scenario& scenario) {
-    return std::ranges::count(names, scenario.name) == 0;
+    return std::ranges::none_of(names, std::bind_front(is_named, std::cref(scenario)));
   });
   return scenarios;
 }

@@ -30,6 +30,9 @@ struct Scenario {
   Settings settings;
   std::string items_file;                 // for --each, if the setup makes it
   std::optional<result::Verdict> expect;  // unset: that it passes its rung
+  std::optional<std::string> finding;     // the one that a violation is expected to have
+  // The setup and the workload together get the time limit, and at least this.
+  double least_seconds = 5;
 
   // Only built-in scenarios have the rest.
 
@@ -69,7 +72,12 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
 void with_recording(const Scenario& scenario,
                     const std::function<void(const Settings&, const sim::TracePtr&)>& use);
 
-// Those that `names` asks for, in their own order; all of them if there are no names.
+// The seconds that its workload takes, unrecorded, after a setup in a fresh directory under
+// `parent`. Throws Error.
+double time_workload(const Scenario& scenario, const std::string& parent);
+
+// Those that `names` asks for, in their own order; all of them if there are no names. A name
+// without its variables stands for all of its matrix.
 std::vector<Scenario> select(std::vector<Scenario> scenarios, std::span<const std::string> names);
 
 }  // namespace walcrash::scenario

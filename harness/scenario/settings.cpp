@@ -226,11 +226,6 @@ explore::Options search_from_now(const Settings& settings) {
   return options;
 }
 
-Deadline setup_deadline(const Settings& settings) {
-  constexpr double kLeastSeconds = 600;
-  return Deadline::after(std::max(settings.time_limit, kLeastSeconds));
-}
-
 void require_whole_server(const Settings& settings) {
   const record::Server& server = settings.recording.server;
   if (server && server.ready.empty())

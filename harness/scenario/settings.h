@@ -40,6 +40,8 @@ struct Settings {
   bool cover_given = false;  // if not, a built-in scenario has a rung of its own
   double time_limit = 600;   // seconds for all that follows the first recording
 
+  result::Tested tested;                       // but for walcrash's own version
+  Deadline recorded_by;                        // for the setups and the first recording
   std::optional<conform::Filesystem> confirm;  // on which to try each finding
   std::string image;                           // for that; empty for a name of the finding's
   std::string keep;                            // a folder for the findings' traces
@@ -63,9 +65,6 @@ void warn_of_unused_acceptances(const Settings& settings, std::span<result::Resu
 
 // `settings.search`, with the time limit running from now.
 explore::Options search_from_now(const Settings& settings);
-
-// For a setup that starts now. A short time limit is meant for the search.
-Deadline setup_deadline(const Settings& settings);
 
 struct Setting {
   enum class Group : std::uint8_t {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <map>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -22,7 +23,7 @@ using result::Verdict;
 using Values = std::map<std::string, TomlValue>;
 
 std::vector<std::string> known_keys() {
-  std::vector<std::string> keys{"name", "setup", "workload", "expect"};
+  std::vector<std::string> keys{"name", "setup", "workload", "expect", "finding", "env", "matrix"};
   for (const Setting& setting : all_settings()) {
     if (!setting.key.empty()) keys.emplace_back(setting.key);
   }
@@ -66,6 +67,42 @@ void at_place_of(const TomlValue& value, Action action) {
   }
 }
 
+std::string word_of(const TomlValue& value) {
+  if (value.is_boolean()) return value.boolean() ? "true" : "false";
+  return value.is_text() ? script_of(value) : fmt::format("{}", value.number());
+}
+
+// One combination of a scenario's matrix.
+struct Variant {
+  Values values;
+  Values variables;
+  std::string label;  // as in "SYNC=FULL sector=512"
+};
+
+// A column of the matrix is a key of the scenario if there is one of its name, and else a variable.
+std::vector<Variant> variants_of(const Variant& plain) {
+  constexpr std::size_t kMostVariants = 1000;
+  std::vector<Variant> variants{plain};
+  if (!plain.values.contains("matrix")) return variants;
+  for (const TomlValue& column : plain.values.at("matrix").members()) {
+    const std::string& name = column.key();
+    if (name == "name" || name == "env" || name == "matrix")
+      column.reject("'{}' cannot vary", name);
+    if (column.list().empty()) column.reject("'{}' has no values", name);
+    if (variants.size() * column.list().size() > kMostVariants)
+      column.reject("a matrix has at most {} combinations", kMostVariants);
+    const bool is_key = std::ranges::count(known_keys(), name) > 0;
+    for (const Variant& before : std::exchange(variants, {})) {
+      for (const TomlValue& value : column.list()) {
+        Variant& next = variants.emplace_back(before);
+        (is_key ? next.values : next.variables).insert_or_assign(name, value);
+        next.label += fmt::format("{}{}={}", next.label.empty() ? "" : " ", name, word_of(value));
+      }
+    }
+  }
+  return variants;
+}
+
 class ScenarioReader {
  public:
   ScenarioReader(fs::path folder, Settings base) : folder_(std::move(folder)) {
@@ -75,9 +112,12 @@ class ScenarioReader {
     scenario_.settings.commands.environment.push_back(variable);
   }
 
-  Scenario read(const TomlValue& table, const Values& values) {
-    scenario_.name = table.at("name").text();
-    if (trim(scenario_.name).empty()) table.at("name").reject("the name is empty");
+  Scenario read(const TomlValue& table, const Variant& variant) {
+    const Values& values = variant.values;
+    if (trim(table.at("name").text()).empty()) table.at("name").reject("the name is empty");
+    scenario_.name =
+        table.at("name").text() + (variant.label.empty() ? "" : " [" + variant.label + "]");
+    for (const auto& [name, value] : variant.variables) take_variable(name, value);
     for (const auto& [key, value] : values) take(key, value);
     prefer_command_line(scenario_.settings);
 
@@ -90,6 +130,9 @@ class ScenarioReader {
     }
     if (settings.commands.allow_rollback && !settings.commands.observe) {
       values.at("allow_rollback").reject("'allow_rollback' needs 'observe'");
+    }
+    if (scenario_.finding && scenario_.expect != Verdict::kViolation) {
+      values.at("finding").reject(R"('finding' needs expect = "violation")");
     }
     try {
       require_whole_server(settings);
@@ -108,6 +151,9 @@ class ScenarioReader {
       scenario_.settings.recording.command = {"sh", "-c", script_of(value)};
     } else if (key == "expect") {
       scenario_.expect = expectation_of(value);
+    } else if (key == "finding") {
+      if (trim(value.text()).empty()) value.reject("'finding' is empty");
+      scenario_.finding = value.text();
     } else if (key == "dir") {
       take_directory(value);
     } else if (key == "models") {
@@ -116,9 +162,21 @@ class ScenarioReader {
       take_items(value);
     } else if (key == "accept") {
       for (const TomlValue& item : value.one_or_list()) take_accepted(item);
-    } else if (key != "name") {
+    } else if (key != "name" && key != "env" && key != "matrix") {
       take_setting(key, value);
     }
+  }
+
+  void take_variable(const std::string& name, const TomlValue& value) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+        !std::ranges::all_of(name, is_plain) || name.starts_with("WALCRASH_")) {
+      value.reject("'{}' cannot be a variable's name", name);
+    }
+    const std::string assignment = fmt::format("{}={}", name, word_of(value));
+    Settings& settings = scenario_.settings;
+    settings.recording.environment.push_back(assignment);
+    settings.commands.environment.push_back(assignment);
   }
 
   void take_setting(std::string_view key, const TomlValue& value) {
@@ -219,12 +277,19 @@ std::vector<Scenario> parse_suite(std::string_view text, const std::string& path
   const fs::path folder = fs::absolute(path).parent_path();
   std::vector<Scenario> scenarios;
   for (const TomlValue& table : tables->list()) {
-    Scenario scenario =
-        ScenarioReader(folder, base).read(table, with_defaults(values_of(table), defaults));
-    if (std::ranges::count(scenarios, scenario.name, &Scenario::name) > 0) {
-      table.at("name").reject("there are two scenarios named '{}'", scenario.name);
+    Variant plain{with_defaults(values_of(table), defaults)};
+    for (const Values* source : {&defaults, &plain.values}) {
+      if (!source->contains("env")) continue;
+      for (const TomlValue& value : source->at("env").members())
+        plain.variables.insert_or_assign(value.key(), value);
     }
-    scenarios.push_back(std::move(scenario));
+    for (const Variant& variant : variants_of(plain)) {
+      Scenario scenario = ScenarioReader(folder, base).read(table, variant);
+      if (std::ranges::count(scenarios, scenario.name, &Scenario::name) > 0) {
+        table.at("name").reject("there are two scenarios named '{}'", scenario.name);
+      }
+      scenarios.push_back(std::move(scenario));
+    }
   }
   return scenarios;
 }

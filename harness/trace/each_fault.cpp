@@ -1,6 +1,7 @@
 // The faults of --faults each.
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "walcrash/base/text.h"
@@ -108,6 +109,14 @@ std::vector<Fault> faults_for(const std::vector<Target>& targets,
   return faults;
 }
 
+std::set<std::uint64_t> disk_sizes(const std::vector<Attempt>& attempts) {
+  std::set<std::uint64_t> sizes;
+  for (const Attempt& attempt : attempts) {
+    if (attempt.allocated) sizes.insert(*attempt.allocated);
+  }
+  return sizes;
+}
+
 }  // namespace
 
 std::vector<Fault> each_fault(const std::vector<Attempt>& attempts, std::size_t later_calls) {
@@ -117,8 +126,27 @@ std::vector<Fault> each_fault(const std::vector<Attempt>& attempts, std::size_t 
   return faults_for(targets, attempts);
 }
 
+std::vector<FaultPlan> each_disturbance(const std::vector<Attempt>& attempts,
+                                        std::size_t later_calls) {
+  std::vector<FaultPlan> plans;
+  for (Fault& fault : each_fault(attempts, later_calls)) plans.push_back({{std::move(fault)}});
+  for (const Target& target : targets_among(attempts).firsts) {
+    if (!target.errors) continue;
+    plans.push_back(
+        {{aimed({.kind = Fault::Kind::kKill}, std::span(attempts).first(target.index + 1))}});
+  }
+  for (const std::uint64_t size : disk_sizes(attempts) | std::views::take(later_calls)) {
+    plans.push_back({.disk_full = size, .disk_must_fill = false});
+  }
+  return plans;
+}
+
 std::size_t calls_passed_over(const std::vector<Attempt>& attempts) {
-  return std::max(targets_among(attempts).later.size(), kMostLaterCalls) - kMostLaterCalls;
+  const auto excess = [](std::size_t count) {
+    return std::max(count, kMostLaterCalls) - kMostLaterCalls;
+  };
+  return std::max(excess(targets_among(attempts).later.size()),
+                  excess(disk_sizes(attempts).size()));
 }
 
 }  // namespace walcrash::trace

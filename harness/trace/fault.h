@@ -53,6 +53,7 @@ struct FaultPlan {
   std::vector<Fault> faults;
   std::optional<std::uint64_t> disk_full;  // bytes of new allocation that still succeed
   bool disk_must_fill = true;
+  bool counts_allocations = false;  // fill Attempt::allocated
 };
 
 // Whether it makes a call fail, cuts one short or kills, and does not only change the schedule.
@@ -73,6 +74,8 @@ struct Attempt {
   bool can_fail = true;     // if not, as for sync, it can only be delayed or held
   bool is_alone = true;     // no other thread or process exists
   std::size_t events_before = 0;
+  // If it takes new space: so many bytes of its filesystem's were taken before it.
+  std::optional<std::uint64_t> allocated;
 };
 
 // Whether the call counts towards the fault's NTH.
@@ -80,10 +83,19 @@ bool matches(const Fault& fault, const Attempt& attempt);
 
 constexpr std::size_t kMostLaterCalls = 250;
 
-// What --faults each tries: each single fault that the first call at each site could meet, and then
-// the same for so many of the other calls.
+inline FaultPlan counting_allocations(FaultPlan plan) {
+  plan.counts_allocations = true;
+  return plan;
+}
+
+// Each error and short write that the first call at each site could meet, and then the same for so
+// many of the other calls.
 std::vector<Fault> each_fault(const std::vector<Attempt>& attempts,
                               std::size_t later_calls = kMostLaterCalls);
+// What --faults each tries, a plan each: those, a kill at each site, and a disk that is full from
+// each allocation on.
+std::vector<FaultPlan> each_disturbance(const std::vector<Attempt>& attempts,
+                                        std::size_t later_calls = kMostLaterCalls);
 // How many calls are left out by kMostLaterCalls.
 std::size_t calls_passed_over(const std::vector<Attempt>& attempts);
 

@@ -57,7 +57,9 @@ struct Injector::Disk {
 };
 
 Injector::Injector(FaultPlan plan) : plan_(std::move(plan)), progress_(plan_.faults.size()) {
-  if (plan_.disk_full) disk_ = std::make_unique<Disk>(Disk{*plan_.disk_full / kBlock});
+  if (plan_.disk_full || plan_.counts_allocations) {
+    disk_ = std::make_unique<Disk>(Disk{plan_.disk_full.value_or(Range::kNoEnd) / kBlock});
+  }
 }
 
 Injector::~Injector() = default;
@@ -87,13 +89,16 @@ Permit Injector::decide(const Attempt& attempt) {
   return permit;
 }
 
-Permit Injector::apply(Permit permit, const Attempt& attempt, std::optional<Claim> claim,
+Permit Injector::apply(Permit permit, Attempt& attempt, std::optional<Claim> claim,
                        Builder& builder, const Origin& origin) {
   permit.bytes = std::min(permit.bytes, attempt.bytes);
   const bool writes = attempt.family == Family::kWrite;
   if (claim && writes) claim->range.end = claim->range.begin + permit.bytes;
   if (disk_ && claim && !claim->range.empty() && !permit.kill && permit.error == 0) {
+    const std::uint64_t& used = disk_->used_by_root[builder.trace().roots.holding(claim->inode)];
+    const std::uint64_t before = used;
     const std::uint64_t room = disk_->take(*claim, !writes, builder);
+    if (used > before) attempt.allocated = before * kBlock;
     permit.bytes = std::min(permit.bytes, room);
     if (room == 0) permit.error = ENOSPC;
   }
@@ -138,7 +143,7 @@ void Injector::require_all_fired() const {
     if (count < fault.nth) fail("{}: only {} matched; lower NTH", start, counted(count, "call"));
     fail("{}: no such call asked for more than {}", start, counted(fault.amount, "byte"));
   }
-  if (disk_ && plan_.disk_must_fill && !disk_->filled) {
+  if (plan_.disk_full && plan_.disk_must_fill && !disk_->filled) {
     std::uint64_t most = 0;
     for (const auto& [root, used] : disk_->used_by_root) most = std::max(most, used);
     fail("--disk-full {} never fired: the workload allocated only {}; give a smaller number",

@@ -34,14 +34,14 @@ class Injector {
   explicit Injector(FaultPlan plan);
   ~Injector();
 
-  bool idle() const { return plan_.faults.empty() && !plan_.disk_full; }
+  bool idle() const { return plan_.faults.empty() && !disk_; }
 
   // Counts the attempt against each fault. A short write hits the first call, from its NTH match
   // on, that asks for more than it allows.
   Permit decide(const Attempt& attempt);
   // Once any delay is over: takes the space that the call needs, and notes in the trace what
   // becomes of it. A write may get a part of its claim; a fallocate gets all or none.
-  Permit apply(Permit permit, const Attempt& attempt, std::optional<Claim> claim, Builder& builder,
+  Permit apply(Permit permit, Attempt& attempt, std::optional<Claim> claim, Builder& builder,
                const Origin& origin);
   // The blocks wholly inside the range need space again. What they had does not come back.
   void release(InodeId inode, Range range);

@@ -1,6 +1,6 @@
 #include "walcrash/trace/pipelines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/trace/describe.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/ranges.h>
 
@@ -52,7 +53,7 @@ std::vector<std::string> folded_shapes(scenario::Calls calls) {
   std::vector<std::string> lines;
   lines.reserve(calls.size());
   for (const result::Call& call : calls) {
-    if (call.kind != "fault") lines.push_back(shape_of(call));
+    if (call.kind != "fault" && call.kind != "completion") lines.push_back(shape_of(call));
   }
   return fold(fold(lines, 1), kLongestPeriod);
 }
@@ -107,7 +108,62 @@ std::vector<SequenceLine> changes_with_context(const std::vector<SequenceLine>& 
   return shown;
 }
 
+using CallList = std::vector<result::Call>;
+
+CallList without(const std::set<std::string>& shapes, scenario::Calls calls) {
+  CallList rest;
+  std::ranges::copy_if(calls, std::back_inserter(rest), [&](const result::Call& call) {
+    return call.kind != "fault" && !shapes.contains(shape_of(call));
+  });
+  return rest;
+}
+
+// Takes shapes out until the runs agree on the order of all the others: at each place where two
+// differ, both, but for a mark.
+void add_unsteady_order(const Runs& runs, std::set<std::string>& unsteady) {
+  for (const CallList& other : runs) {
+    while (true) {
+      const CallList ours = without(unsteady, runs.front());
+      const CallList theirs = without(unsteady, other);
+      const auto [a, b] = std::ranges::mismatch(ours, theirs, {}, shape_of, shape_of);
+      if (a == ours.end() || b == theirs.end()) break;
+      if (a->kind != "mark" || b->kind == "mark") unsteady.insert(shape_of(*a));
+      if (b->kind != "mark") unsteady.insert(shape_of(*b));
+    }
+  }
+}
+
 }  // namespace
+
+void compare_steady_calls(const result::Builds<Runs>& runs, result::ScenarioReview& review) {
+  // How often each shape comes in each run.
+  std::map<std::string, result::Builds<std::vector<std::int64_t>>> counts;
+  for (const auto side : {&result::Builds<Runs>::baseline, &result::Builds<Runs>::patched}) {
+    for (std::size_t i = 0; i < (runs.*side).size(); ++i) {
+      for (const result::Call& call : (runs.*side)[i]) {
+        auto& [old, now] = counts[shape_of(call)];
+        old.resize(runs.baseline.size());
+        now.resize(runs.patched.size());
+        ++(side == &result::Builds<Runs>::baseline ? old : now)[i];
+      }
+    }
+  }
+  std::set<std::string> unsteady;
+  std::set<std::string> within_noise;
+  for (const auto& [shape, count] : counts) {
+    const auto old = std::ranges::minmax(count.baseline);
+    const auto now = std::ranges::minmax(count.patched);
+    const std::int64_t noise = std::max(old.max - old.min, now.max - now.min);
+    if (noise > 0) unsteady.insert(shape);
+    if (std::max(old.min - now.max, now.min - old.max) <= noise) within_noise.insert(shape);
+  }
+  std::erase_if(review.counts,
+                [&](const result::CallCount& one) { return within_noise.contains(one.call); });
+  add_unsteady_order(runs.baseline, unsteady);
+  add_unsteady_order(runs.patched, unsteady);
+  review.sequence = compare_sequences(without(unsteady, runs.baseline.front()),
+                                      without(unsteady, runs.patched.front()));
+}
 
 std::vector<result::CallCount> compare_counts(scenario::Calls baseline, scenario::Calls patched) {
   std::map<std::string, result::Builds<std::uint64_t>> all;

@@ -16,4 +16,11 @@ std::vector<result::CallCount> compare_counts(scenario::Calls baseline, scenario
 std::vector<result::SequenceLine> compare_sequences(scenario::Calls baseline,
                                                     scenario::Calls patched);
 
+// The calls of several runs of one build.
+using Runs = std::vector<std::vector<result::Call>>;
+
+// Sets the counts and the sequence, without the calls whose number or place differs as much between
+// the runs of one build.
+void compare_steady_calls(const result::Builds<Runs>& runs, result::ScenarioReview& review);
+
 }  // namespace walcrash::vet

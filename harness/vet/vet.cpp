@@ -5,8 +5,11 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "walcrash/base/error.h"
+#include "walcrash/findings/trace_description.h"
 #include "walcrash/scenario/trace_files.h"
+#include "walcrash/scenario/unprivileged.h"
 #include "walcrash/vet/sequence.h"
+#include "walcrash/vet/timing.h"
 
 namespace walcrash::vet {
 namespace {
@@ -104,34 +107,94 @@ void add_changes(std::vector<FindingChange>& changes, const std::string& model,
   }
 }
 
-std::vector<scenario::Outcome> run_on(const std::string& build, const ScenarioSource& source,
-                                      const scenario::Listener& listener) {
-  std::vector<scenario::Outcome> outcomes;
-  source(build, [&](std::vector<scenario::Scenario> scenarios) {
-    for (scenario::Scenario& scenario : scenarios) {
-      scenario::Settings& settings = scenario.settings;
-      for (auto* environment : {&settings.recording.environment, &settings.commands.environment}) {
-        add_once(*environment, "WALCRASH_BUILD=" + build);
-      }
-      settings.search.keep_going = true;
+scenario::Scenario for_build(scenario::Scenario scenario, const std::string& build) {
+  scenario::Settings& settings = scenario.settings;
+  for (auto* environment : {&settings.recording.environment, &settings.commands.environment}) {
+    add_once(*environment, "WALCRASH_BUILD=" + build);
+  }
+  settings.search.keep_going = true;
+  scenario.clean_up = nullptr;
+  return scenario;
+}
+
+Runs recorded_thrice(const scenario::Scenario& scenario, const scenario::Outcome& first) {
+  Runs runs{first.calls};
+  while (runs.size() < 3) {
+    scenario::with_recording(scenario, [&](const scenario::Settings&, const sim::TracePtr& trace) {
+      runs.push_back(*findings::TraceDescription(*trace).calls());
+    });
+  }
+  return runs;
+}
+
+void review_scenario(const Request& request, const result::Builds<scenario::Scenario>& sides,
+                     result::Review& review) {
+  const scenario::Outcome baseline = scenario::run(sides.baseline);
+  scenario::Outcome patched = scenario::run(sides.patched);
+  scenario::as_first_user([&] { scenario::replayable_results({&patched, 1}); });
+  result::ScenarioReview& one = review.scenarios.emplace_back(compare(baseline, patched));
+  std::ranges::copy(patched.results, std::back_inserter(review.results));
+  if (one.error) return;
+  try {
+    if (!one.counts.empty() || !one.sequence.empty()) {
+      compare_steady_calls(
+          {recorded_thrice(sides.baseline, baseline), recorded_thrice(sides.patched, patched)},
+          one);
     }
-    outcomes = scenario::run_all(scenarios, listener);
-  });
-  return outcomes;
+  } catch (const Error& error) {
+    throw_if_interrupted();
+    one.warnings.patched.push_back(
+        fmt::format("The calls may differ by chance, since they could not be recorded again: {}",
+                    error.what()));
+  }
+  if (request.timed_in.empty()) return;
+  try {
+    one.times = time_in_turns({&sides.baseline, &sides.patched}, request.timed_in, request.rounds);
+  } catch (const Error& error) {
+    throw_if_interrupted();
+    one = {.name = one.name, .error = fmt::format("while it was timed: {}", error.what())};
+  }
+}
+
+// With the settings that all of the scenarios have.
+result::Tested shared_by(const std::vector<scenario::Scenario>& scenarios) {
+  if (scenarios.empty()) return {};
+  result::Tested shared = scenarios.front().settings.tested;
+  for (const scenario::Scenario& scenario : scenarios) {
+    std::erase_if(shared.settings, [&](const std::string& setting) {
+      return std::ranges::count(scenario.settings.tested.settings, setting) == 0;
+    });
+  }
+  return shared;
 }
 
 }  // namespace
 
-result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
-                      const scenario::Listener& listener) {
-  const std::vector<scenario::Outcome> baseline = run_on(builds.baseline, source, listener);
-  std::vector<scenario::Outcome> patched = run_on(builds.patched, source, listener);
-  scenario::replayable_results(patched);
-  result::Review review{.builds = builds};
-  for (std::size_t i = 0; i < patched.size(); ++i) {
-    review.scenarios.push_back(compare(baseline.at(i), patched[i]));
-    std::ranges::copy(patched[i].results, std::back_inserter(review.results));
-  }
+result::Review review(const Request& request, const scenario::Listener& listener) {
+  result::Review review{.builds = request.builds, .timed_in = request.timed_in};
+  request.sources.baseline([&](const std::vector<scenario::Scenario>& old) {
+    request.sources.patched([&](const std::vector<scenario::Scenario>& now) {
+      review.tested = {shared_by(old), shared_by(now)};
+      for (const scenario::Scenario& patched : now) {
+        const auto baseline = std::ranges::find(old, patched.name, &scenario::Scenario::name);
+        if (baseline == old.end())
+          fail("the baseline has no scenario {}; choose the others with --only", patched.name);
+        listener.starts(patched);
+        review_scenario(request,
+                        {for_build(*baseline, request.builds.baseline),
+                         for_build(patched, request.builds.patched)},
+                        review);
+        std::ranges::copy_if(patched.settings.tested.settings,
+                             std::back_inserter(review.scenarios.back().settings),
+                             [&](const std::string& one) {
+                               return std::ranges::count(review.tested.patched.settings, one) == 0;
+                             });
+        for (const scenario::Scenario* side : {&*baseline, &patched}) {
+          if (side->clean_up) side->clean_up();
+        }
+      }
+    });
+  });
   return review;
 }
 
@@ -161,7 +224,7 @@ std::string suite_build(const std::string& argument) {
 
 result::ScenarioReview compare(const scenario::Outcome& baseline,
                                const scenario::Outcome& patched) {
-  result::ScenarioReview review{.name = patched.name};
+  result::ScenarioReview review{.name = patched.name, .cover = patched.cover};
   if (baseline.error) review.error = "on the baseline: " + *baseline.error;
   if (patched.error) review.error = "on the patched build: " + *patched.error;
   if (review.error) return review;

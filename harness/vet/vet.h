@@ -8,14 +8,21 @@
 
 namespace walcrash::vet {
 
-// Calls its second argument with the scenarios for a build, which can be run until it returns.
-using ScenarioSource = std::function<void(
-    const std::string& build, const std::function<void(const std::vector<scenario::Scenario>&)>&)>;
+// Calls its argument with the scenarios for a build, which can be run until it returns.
+using ScenarioSource =
+    std::function<void(const std::function<void(const std::vector<scenario::Scenario>&)>&)>;
+
+struct Request {
+  result::Builds<std::string> builds;
+  result::Builds<ScenarioSource> sources;
+  std::string timed_in;  // empty for no timing
+  unsigned rounds = 9;
+};
 
 // Runs the scenarios on each build, which they get as $WALCRASH_BUILD. Each search goes on past its
-// findings, so that an old one cannot hide a new one.
-result::Review review(const result::Builds<std::string>& builds, const ScenarioSource& source,
-                      const scenario::Listener& listener);
+// findings, so that an old one cannot hide a new one. Where the builds' calls differ, each is
+// recorded twice more, to leave out what differs between its own runs.
+result::Review review(const Request& request, const scenario::Listener& listener);
 
 // The review's scenarios are the findings of `exploration`, which ran on the patched build alone
 // and whose first result sums it up. What that left open, or the review did not see again, makes

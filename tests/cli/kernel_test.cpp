@@ -51,6 +51,27 @@ TEST_CASE("the mount options sync and dirsync make calls synchronous") {
   CHECK(under("rw", "echo new > t; sync t; mv t f; echo saved") == kViolation);
 }
 
+TEST_CASE("only a long truncation on Btrfs may stop on the way") {
+  const std::string check =
+      R"(--check 's=$(stat -c %s f); [ $s = 4096 ] || [ $s = $(cat size) ]' --model )";
+  for (const auto& [size, model, status] : {std::tuple{"1M", "linux", kProved},
+                                            {"100M", "ext4", kProved},
+                                            {"100M", "xfs", kProved},
+                                            {"100M", "btrfs", kViolation},
+                                            {"100M", "mainstream", kViolation}}) {
+    const Cli cli;
+    cli.must(fmt::format("cd d && truncate -s {} f && stat -c %s f > size", size));
+    cli.run(status, check + model, "truncate -s 4096 f");
+  }
+}
+
+TEST_CASE("syncfs forces an append everywhere, and an overwrite where it flushes the cache") {
+  Cli().run(kProved, kSavedIsNew, "echo new >> f; sync -f .; echo saved");
+  const std::string in_place = "echo new 1<> f; sync -f .; echo saved";
+  Cli().run(kViolation, kSavedIsNew, in_place);
+  Cli().run(kProved, fmt::format("{} --model ext4 --model btrfs", kSavedIsNew), in_place);
+}
+
 TEST_CASE("data that is used after its sync failed may have left the cache") {
   const std::string fault = fmt::format("{} --fail fsync:f:EIO", kSavedIsNew);
   const std::string reread =

@@ -34,7 +34,7 @@ if not os.path.exists("../first"):
 os.write(1, b"saved\n")
 )",
                                      wait));
-  return "exec /usr/bin/python3 -I -S ../server.py";
+  return "exec ${PYTHON3:-/usr/bin/python3} -I -S ../server.py";
 }
 
 constexpr std::string_view kRacesOnF =

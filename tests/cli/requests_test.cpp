@@ -100,6 +100,15 @@ TEST_CASE("faults hit requests, and a failed fsync breaks no link") {
   Way{"aio"}.expect(kProved, careful, fmt::format("{} --fail write:f:EIO", kNewOnceSaved));
 }
 
+TEST_CASE("a gate holds a request") {
+  const Way way{GENERATE("liburing", "aio")};
+  if (way.is_forbidden()) return;
+  const Report report =
+      way.expect(kProved, "reaper:0 open:f write:0:0:new submit wait:1 fsync:0 submit wait:1 say",
+                 fmt::format("{} --races", kNewOnceSaved));
+  CHECK_THAT(report.json.dump(), Has("window 1"));
+}
+
 TEST_CASE("a checker's requests are reads") {
   const Way way{GENERATE("liburing", "raw", "aio")};
   if (way.is_forbidden()) return;

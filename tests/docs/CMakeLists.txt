@@ -14,7 +14,7 @@ foreach(page IN LISTS pages)
     list(APPEND tests "docs: ${name}")
   endif()
 endforeach()
-add_test(NAME "docs: the demo" COMMAND ${PROJECT_SOURCE_DIR}/examples/demo.sh --quick)
+add_test(NAME "docs: the demo" COMMAND ${PROJECT_SOURCE_DIR}/examples/demo.sh)
 
 set_tests_properties(
   ${tests} "docs: the demo"

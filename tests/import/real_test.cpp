@@ -51,7 +51,7 @@ class RealStrace {
   test::Sandbox box;
 };
 
-constexpr std::string_view kCalls = R"(exec /usr/bin/python3 -IS - <<'END'
+constexpr std::string_view kCalls = R"(exec "${PYTHON3:-/usr/bin/python3}" -IS - <<'END'
 import fcntl, mmap, os, socket, threading
 f = os.open('d/x', os.O_RDWR | os.O_CREAT | os.O_DSYNC, 0o640)
 os.writev(f, [b'ab', b'', b'cd']); os.pwritev(f, [b'e', b'f'], 9, os.RWF_SYNC)

@@ -4,6 +4,7 @@
 
 #include "support/catch.h"
 #include "walcrash/conform/images.h"
+#include "walcrash/litmus/call_mixes.h"
 #include "walcrash/litmus/random_case.h"
 
 namespace walcrash::litmus {
@@ -79,6 +80,27 @@ TEST_CASE("random workloads follow from their seeds, are valid, and use the ops"
     for (const Operation& op : random.workload.ops) kinds.insert(op.kind);
   }
   CHECK(kinds.size() == static_cast<std::size_t>(Operation::Kind::kBackgroundWriteback) + 1);
+}
+
+TEST_CASE("the pairs have every call before every other, and each kind of sync") {
+  using enum Operation::Kind;
+  std::set<std::pair<Operation::Kind, Operation::Kind>> pairs;
+  for (std::uint64_t number = 0; number < call_pairs(); ++number) {
+    const std::vector<Operation> ops = call_pair(number).workload.ops;
+    for (auto first = ops.begin(); first != ops.end(); ++first) {
+      for (auto second = first + 1; second != ops.end(); ++second)
+        pairs.emplace(first->kind, second->kind);
+    }
+  }
+  const std::array calls{kCreate,  kMkdir,    kUnlink,    kRmdir,   kLink,  kRename,  kExchange,
+                         kWrite,   kTruncate, kFallocate, kPunch,   kChmod, kSymlink, kMkfifo,
+                         kTmpfile, kStore,    kCopy,      kReserve, kZero,  kSetxattr};
+  for (const Operation::Kind first : calls) {
+    CAPTURE(first);
+    for (const Operation::Kind second : calls) CHECK(pairs.contains({first, second}));
+    for (const Operation::Kind sync : {kFsync, kFdatasync, kSyncfs, kMsync})
+      CHECK(pairs.contains({first, sync}));
+  }
 }
 
 TEST_CASE("a crash image lasts from its last write to the next flush") {

@@ -25,14 +25,14 @@ TEST_CASE("each input is valid, is a script with its options, and reads back") {
     CHECK(valid_part(input, 18) == input);
     CHECK(input_in(script_of(input, true)) == input);
     CHECK(std::ranges::is_partitioned(input, &FuzzStep::is_option));
-    CHECK_THAT(script_for({}, input, "a.sql").text(), !Has("<<") && !Has("$t"));
+    CHECK_THAT(script_for(input, "a.sql").text(), !Has("<<") && !Has("$t"));
   }
   CHECK(generated(1, 18, "") == inputs);
   CHECK(generated(2, 18, "") != inputs);
 }
 
 TEST_CASE("inputs keep to the version, and to the user's options") {
-  const Request request{.configuration = configuration_line("wal_level=minimal")};
+  const Request request{.assignments = {"wal_level=minimal"}};
   for (const FuzzInput& input : generated(1, 10, facts_of(request))) {
     CHECK_THAT(script_of(input),
                !Has("STRATEGY") && !Has("wal_level") && !Has("--standby") && !Has("_slot"));

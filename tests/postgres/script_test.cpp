@@ -40,7 +40,7 @@ TEST_CASE("a header is read, and both parts of a script keep their lines") {
   CHECK(script.name == "a");
   CHECK(script.cover == result::Rung::kPlug);
   CHECK(script.model == "mainstream");
-  CHECK(script.configuration == "fsync = 'off'\n");
+  CHECK(configuration_of(script.assignments) == "fsync = 'off'\n");
   CHECK_THAT(script.parts.at(0).setup.text, Has("SELECT 1;") && !Has("SELECT 2;"));
   CHECK(script.parts.at(0).recorded.text == "\n\n\n\n\n\nSELECT 2;\n");
 }

@@ -17,7 +17,7 @@ const trace::Inode& named(const trace::Trace& trace, std::string_view name) {
 
 TEST_CASE("a line counts from when it is printed, though a pipe would have it buffered") {
   const std::string script =
-      GENERATE(R"(/usr/bin/python3 -IS -c 'import os; print("a"); os.unlink("d/g")')",
+      GENERATE(R"(${PYTHON3:-/usr/bin/python3} -IS -c 'import os; print("a"); os.unlink("d/g")')",
                R"(perl -e 'print "a\n"; unlink "d/g"')");
   CHECK(Workload().events(script) == "mark \"a\"; unlink g; successful exit");
 }
@@ -60,7 +60,7 @@ TEST_CASE("a process that is cut off at its work is a limit", "[slow]") {
       "(while :; do echo x >d/f; read -r key <fifo; done) & (while :; do echo >fifo; sleep 0.2; "
       "done) &",
       "rm d/g; (sleep 100; rm d/f) &", "rm d/g; perl -e 'select undef, undef, undef, 100' &",
-      "rm d/g; /usr/bin/python3 -c 'import threading; threading.Event().wait(100)' &");
+      "rm d/g; ${PYTHON3:-/usr/bin/python3} -c 'import threading; threading.Event().wait(100)' &");
   CHECK_THAT(Workload().record("mkfifo fifo; " + script).recording.limits.at(0),
              Has("still at work"));
 }

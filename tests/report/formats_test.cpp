@@ -159,7 +159,7 @@ TEST_CASE("JUnit is well-formed whatever the names, and counts the failures") {
                           test_case(test::proved("a \"b\" <c>", "xfs")),
                           TestCase{.name = "broken", .status = TestCase::Status::kError}};
   const test::Sandbox box;
-  box.write("r.xml", junit(test::hostile_text(), cases));
+  box.write("r.xml", junit(test::hostile_text(), test::hostile_text(), cases));
   const auto query = [&](const std::string& path) {
     return std::string(trim(box.must("xmllint --xpath " + shell_quote(path) + " r.xml")));
   };

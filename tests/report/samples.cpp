@@ -1,6 +1,6 @@
 #include "report/samples.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace walcrash::test {
 namespace {

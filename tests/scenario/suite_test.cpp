@@ -1,5 +1,5 @@
 // `walcrash suite`, on real programs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.h"
 #include "support/sandbox.h"

@@ -1,6 +1,6 @@
 #include "walcrash/vet/vet.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // What the rungs cost, and what happens past them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "search/programs.h"
 #include "support/catch.h"

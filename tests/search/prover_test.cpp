@@ -5,7 +5,7 @@
 #include <array>
 #include <atomic>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "search/programs.h"
 #include "support/catch.h"

@@ -1,5 +1,5 @@
 // The files in old/ were written by version 0.1, which had no rungs. They must still merge.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.h"
 #include "support/sandbox.h"

@@ -1,5 +1,5 @@
 // --shard and `walcrash merge`, through the real program.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.h"
 #include "support/sandbox.h"

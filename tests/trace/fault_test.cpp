@@ -103,7 +103,7 @@ TEST_CASE("a full disk grants what is left") {
   Builder builder({});
   // Blocks for a new file.
   const auto allocate = [&](std::uint64_t blocks, bool whole) -> std::uint64_t {
-    const Attempt attempt{whole ? Family::kFallocate : Family::kWrite, {"f"}, 0, blocks * 4096};
+    Attempt attempt{whole ? Family::kFallocate : Family::kWrite, {"f"}, 0, blocks * 4096};
     const Claim claim{builder.trace().inodes.add({}), {0, attempt.bytes}};
     const Permit permit = disk.apply({}, attempt, claim, builder, {});
     return permit.error == ENOSPC ? 0 : permit.bytes / 4096;

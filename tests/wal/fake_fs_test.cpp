@@ -11,7 +11,7 @@
 #include "walcrash/base/scratch.h"
 #include "walcrash/explore/in_process.h"
 #include "walcrash/explore/prover.h"
-#include "walcrash/wal/log/kernel_fs.h"
+#include "walcrash/sim/disk_fs.h"
 
 namespace walcrash {
 namespace {
@@ -114,7 +114,7 @@ TEST_CASE("the fake filesystem answers random calls as the kernel does") {
   for (std::uint32_t round = 0; round < 40; ++round) {
     CAPTURE(round);
     const ScratchDir directory("test");
-    const std::unique_ptr<Fs> real = wal::kernel_fs(directory.path());
+    const std::unique_ptr<Fs> real = sim::disk_fs(directory.path());
     std::mt19937 seeds(round);
     const auto compare = [&](Fs& fake) {
       for (int i = 0; i < 60; ++i) {

@@ -12,7 +12,7 @@
 
 #include <boost/filesystem/path.hpp>
 #include <climits>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/check/reads/interpreter.h"
 #include "walcrash/check/reads/normalize_metadata.h"

@@ -1,3 +1,5 @@
+#include <boost/filesystem/operations.hpp>
+
 #include "walcrash/cli/verbs.h"
 
 namespace walcrash::cli {
@@ -12,8 +14,22 @@ void add_merge(Verb& program) {
   verb.on_chosen = nullptr;
   verb.run = [&] {
     std::vector<result::ShardReport> reports;
-    std::ranges::transform(files, std::back_inserter(reports), report::load_report);
-    return outputs.deliver(report::report_of(merge_reports(std::move(reports)), style()));
+    std::vector<std::string> dead;  // a shard that has died leaves no report, or an empty one
+    for (const std::string& file : files) {
+      boost::system::error_code missing;
+      if (boost::filesystem::exists(file, missing) &&
+          (!boost::filesystem::is_regular_file(file, missing) ||
+           !boost::filesystem::is_empty(file, missing))) {
+        reports.push_back(report::load_report(file));
+      } else {
+        dead.push_back(file);
+      }
+    }
+    const std::optional<result::Merged> merged =
+        reports.empty() ? std::nullopt : std::optional(merge_reports(std::move(reports)));
+    // Unless it is a missing shard's, such a file is a mistake.
+    if (!dead.empty() && !(merged && merged->missing)) report::load_report(dead.front());
+    return outputs.deliver(report::report_of(merged.value(), style()));
   };
 }
 

@@ -60,7 +60,8 @@ void add_verify(Verb& program) {
   verb.run = [&] {
     outputs.watch(settings.search);
     request.faults = settings.recording.faults;
-    if (settings.each_fault) request.sweeps.push_back(wal::Sweep::kEachFault);
+    if (settings.each_fault)
+      request.sweeps = {wal::Sweep::kEachFault, wal::Sweep::kKills, wal::Sweep::kFullDisk};
     if (settings.races) request.sweeps.push_back(wal::Sweep::kRaces);
     request.search = scenario::search_from_now(settings);
     request.progress = outputs.progress();

@@ -35,7 +35,8 @@ struct Course {
       if (cell.kind == sim::Cell::Kind::kSector) {
         write_backs.emplace(effect.event, WriteBack{cell.inode, all.bytes_of(cell), is_kept});
       }
-      const bool needs_commit = effect.kind != model::Kind::kOverwrite;
+      const bool needs_commit =
+          effect.kind != model::Kind::kOverwrite && effect.kind != model::Kind::kAppend;
       if (is_kept && needs_commit) last_kept = std::max(last_kept, std::optional(effect.event));
       first_in_flight = std::min(first_in_flight, effect.event);
     }

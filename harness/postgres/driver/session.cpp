@@ -6,7 +6,7 @@
 #include <array>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 

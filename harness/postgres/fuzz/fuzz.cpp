@@ -5,6 +5,7 @@
 
 #include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
+#include "walcrash/base/version.h"
 #include "walcrash/postgres/fuzz/corpus.h"
 #include "walcrash/postgres/fuzz/generator.h"
 #include "walcrash/postgres/fuzz/trial.h"
@@ -44,8 +45,7 @@ class Fuzzer {
 
  private:
   FuzzTrial attempt(const FuzzInput& input, double seconds = kSecondsForInput) const {
-    return try_script(*request_, script_for(*request_, input, "input.sql"), workshop_->cluster,
-                      seconds);
+    return try_script(*request_, script_for(input, "input.sql"), workshop_->cluster, seconds);
   }
 
   std::string save(const std::string& kind, const FuzzInput& input) const {
@@ -120,7 +120,7 @@ class Fuzzer {
     ++causes_[cause];
 
     const std::string file = save("findings", least);
-    const Script& script = fuzzed_.scripts.emplace_back(script_for(*request_, least, file));
+    const Script& script = fuzzed_.scripts.emplace_back(script_for(least, file));
     FuzzTrial again = try_script(*request_, script, workshop_->cluster, kSecondsForInput, true);
     const bool repeats = again.finding([](const std::string&) { return true; }) != nullptr;
     scenario::Outcome& found = repeats ? again.outcome : trial.outcome;
@@ -145,6 +145,8 @@ class Fuzzer {
     // Inputs that each passed prove nothing of the fuzzer's others.
     scope.cover = std::min(scope.cover, result::Rung::kEdges);
     scope.covered = finished_ > 0 ? scope.cover : result::Rung::kNone;
+    scope.tested = workshop_->cluster.tested(request_->assignments);
+    scope.tested->walcrash = version();
     scope.notes = {
         fmt::format("With --seed {}, {} of {} passed the rung; nothing is said of the others.",
                     seed, finished_, counted(inputs_, "input")),
@@ -157,6 +159,10 @@ class Fuzzer {
     for (const auto& [label, command] : known_) {
       scope.notes.push_back(fmt::format("Met, and {}, and `{}`.", label, command));
     }
+    // A night is meant to end by the clock, even a night too short for one whole input.
+    if (finished_ == 0 && summary_.checker_runs > 0 && scope.limits.empty()) {
+      fuzzed_.outcome.expect = result::Verdict::kBounded;
+    }
     if (finished_ == 0) result::add_limit(summary_, {.text = "No input passed its rung in time."});
     summary_.seconds = stopwatch_.seconds();
     result::decide(summary_);
@@ -166,7 +172,7 @@ class Fuzzer {
     outcome.settings = request_->settings;
     outcome.results.insert(outcome.results.begin(), summary_);
     outcome.traces.insert(outcome.traces.begin(), nullptr);
-    if (fuzzed_.scripts.empty()) fuzzed_.scripts = {script_for(*request_, widest_, "widest.sql")};
+    if (fuzzed_.scripts.empty()) fuzzed_.scripts = {script_for(widest_, "widest.sql")};
   }
 
   const Request* request_;

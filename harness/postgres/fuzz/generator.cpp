@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/embedded.h"
 #include "walcrash/base/text.h"

@@ -10,7 +10,7 @@
 
 namespace walcrash::postgres {
 
-Script script_for(const Request& request, const FuzzInput& input, const std::string& file) {
+Script script_for(const FuzzInput& input, const std::string& file) {
   Script script = parse_script({Sql{file, script_of(input)}});
   script.cover = result::Rung::kPlug;
   const std::vector<std::string> words = options_of(input);
@@ -24,7 +24,7 @@ Script script_for(const Request& request, const FuzzInput& input, const std::str
     } else if (*word == "--separate-wal") {
       script.separate_wal = true;
     } else if (*word == "--set") {
-      script.configuration += configuration_line(value());
+      script.assignments.push_back(value());
     } else {
       const auto settings = scenario::all_settings();
       const scenario::Setting& setting =
@@ -35,14 +35,13 @@ Script script_for(const Request& request, const FuzzInput& input, const std::str
       script.options.emplace_back(&setting, setting.value.empty() ? "true" : value());
     }
   }
-  apply(request, script);
   return script;
 }
 
 std::string facts_of(const Request& request) {
   std::string facts;
   const auto sets = [&](std::string_view start) {
-    return request.configuration.find(start) != std::string::npos;
+    return configuration_of(request.assignments).find(start) != std::string::npos;
   };
   const scenario::Settings& settings = request.settings;
   for (const auto& [holds, fact] :
@@ -66,10 +65,11 @@ std::string options_text(const Request& request, const FuzzInput& input) {
   for (const std::string& assignment : request.assignments) {
     words.insert(words.end(), {"--set", assignment});
   }
+  for (const std::string& option : request.initdb) words.push_back("--initdb=" + option);
   if (request.standby) words.emplace_back("--standby");
   if (request.separate_wal) words.emplace_back("--separate-wal");
   for (const auto& [option, value] : request.settings.given) {
-    if (option == "--time-limit" || option == "--jobs") continue;
+    if (option == "--time-limit" || option == "--jobs" || option == "--keep") continue;
     words.emplace_back(option);
     const auto setting =
         std::ranges::find(scenario::all_settings(), option, &scenario::Setting::option);
@@ -89,9 +89,10 @@ const result::Finding* FuzzTrial::finding(
   return nullptr;
 }
 
-FuzzTrial try_script(const Request& request, const Script& script, Cluster& cluster, double seconds,
+FuzzTrial try_script(const Request& request, Script script, Cluster& cluster, double seconds,
                      bool repair) {
   FuzzTrial trial;
+  apply(request, script);
   scenario::Scenario made = scenario_of(script, {}, cluster, request.settings);
   made.settings.time_limit = seconds;
   made.settings.search.repair &= repair;

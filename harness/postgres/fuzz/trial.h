@@ -9,7 +9,7 @@
 namespace walcrash::postgres {
 
 // The input's script, with its options on top of the request's. `file` names it in marks.
-Script script_for(const Request& request, const FuzzInput& input, const std::string& file);
+Script script_for(const FuzzInput& input, const std::string& file);
 
 // The facts that the request's own options make; see steps.txt.
 std::string facts_of(const Request& request);
@@ -26,7 +26,7 @@ struct FuzzTrial {
 };
 
 // Only with `repair` are syncs tried that would fix a finding.
-FuzzTrial try_script(const Request& request, const Script& script, Cluster& cluster, double seconds,
+FuzzTrial try_script(const Request& request, Script script, Cluster& cluster, double seconds,
                      bool repair = false);
 
 }  // namespace walcrash::postgres

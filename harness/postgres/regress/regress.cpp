@@ -125,7 +125,7 @@ scenario::Scenario scenario_of_test(const Request& request, std::size_t step, co
       .name = test.name,
       .parts = {{.setup = {sql.file, has_spare ? "-- spare_dir\n" : ""}, .recorded = sql}},
       .cover = result::Rung::kPlug,
-      .configuration = schedule.configuration,
+      .assignments = schedule.assignments,
       .go_on = false};
   apply(request, script);
   scenario::Scenario made = scenario_of(script, {}, cluster, request.settings);

@@ -59,14 +59,12 @@ Words assigned_in(std::string makefile, std::string_view variable) {
   return values;
 }
 
-std::string configuration_in(const std::string& file) {
-  std::string configuration;
+void add_settings(const std::string& file, std::vector<std::string>& assignments) {
   const std::string text = read_file(file);
   for (const std::string_view line : lines_of(text)) {
     const std::string_view setting = trim(line.substr(0, line.find('#')));
-    if (!setting.empty()) configuration += configuration_line(setting);
+    if (!setting.empty()) assignments.emplace_back(setting);
   }
-  return configuration;
 }
 
 void take_options(const std::string& makefile, Words options, Schedule& schedule) {
@@ -86,8 +84,8 @@ void take_options(const std::string& makefile, Words options, Schedule& schedule
     } else if (name == "--dbname" && !value.starts_with('$')) {
       schedule.database = value;
     } else if (name == "--temp-config") {
-      schedule.configuration +=
-          configuration_in((schedule.folder / boost::filesystem::path(value).filename()).string());
+      add_settings((schedule.folder / boost::filesystem::path(value).filename()).string(),
+                   schedule.assignments);
     } else if (name != "--no-locale" && name != "--encoding" && name != "--dbname") {
       fail("{} gives pg_regress the option {}, which walcrash does not know", makefile, name);
     }

@@ -19,9 +19,9 @@ struct Schedule {
 
   std::string folder;  // absolute
   std::string database;
-  std::vector<std::string> extensions;  // to be made before the first test
-  std::string configuration;            // lines of postgresql.conf
-  std::vector<Test> tests;              // those of a parallel group come one after another
+  std::vector<std::string> extensions;   // to be made before the first test
+  std::vector<std::string> assignments;  // GUC=VALUE
+  std::vector<Test> tests;               // those of a parallel group come one after another
 };
 
 // `folder` is src/test/regress, or a module whose Makefile sets REGRESS. Throws an Error with the

@@ -4,12 +4,8 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
 
-# Before version 11 a segment's size is fixed.
-case $("$bin/initdb" --help) in
-  *--wal-segsize*) set -- --wal-segsize=1 ;;
-  *) set -- ;;
-esac
-"$bin/initdb" -D . -U "$PGUSER" -A trust -E UTF8 --no-locale -N "$@" >/dev/null
+with_initdb_options "$bin/initdb" -D . -N >/dev/null
+"$bin/postgres" --version >"$home/version"
 
 cat >postgresql.conf <<'CONF'
 listen_addresses = ''

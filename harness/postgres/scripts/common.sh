@@ -51,6 +51,15 @@ read_scope() {
 spare_dir=/proc/self/fd/9
 open_spare() { [ ! -d "$1/spare" ] || exec 9<"$1/spare"; }
 
+# with_initdb_options COMMAND...: ours, and then the user's, which outrank them.
+with_initdb_options() {
+  # Before version 11 a segment's size is fixed.
+  case $("$bin/initdb" --help) in *--wal-segsize*) set -- "$@" --wal-segsize=1 ;; esac
+  set -- "$@" -U "$PGUSER" -A trust -E UTF8 --locale=C
+  while IFS= read -r option; do [ -z "$option" ] || set -- "$@" "$option"; done <"$home/initdb-options"
+  "$@"
+}
+
 # session LINE...: runs the lines in a connection of their own, up to the first error.
 session() { printf '%s\n' "$@" | "$bin/psql" -XAtq -v ON_ERROR_STOP=1; }
 

@@ -92,6 +92,8 @@ bool HeldCall::admit(trace::Family family, std::vector<std::string> paths,
     to_hold_ = attempt;
   }
   permit_ = recorder_.injector.apply(decided, attempt, claim, writer(), origin());
+  if (!decided_ && recorder_.options.keep_attempts)
+    recorder_.attempts.back().allocated = attempt.allocated;
   if (permit_.kill) {
     ::kill(tracee().pid, SIGKILL);
     held_ = false;

@@ -3,11 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
 #include <boost/filesystem/path.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/hash.h"
 #include "walcrash/tracer/machine.h"
@@ -80,6 +81,43 @@ void find_scopes(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& 
   }
 }
 
+// Whether it is the code of a language's own library, which is compiled into the program.
+bool is_of_language(const std::string& file, std::string_view function) {
+  constexpr std::array kFolders{"/usr/include/",      "/include/c++/",       "/library/std/src/",
+                                "/library/core/src/", "/library/alloc/src/", "/rustc/"};
+  constexpr std::array kGoPackages{
+      "runtime.", "runtime/",  "internal/", "syscall.", "os.",
+      "io.",      "io/",       "bufio.",    "fmt.",     "log.",
+      "sync.",    "encoding/", "compress/", "archive/", "golang.org/x/sys/"};
+  return std::ranges::any_of(
+             kFolders,
+             [&](const char* one) { return ("/" + file).find(one) != std::string::npos; }) ||
+         std::ranges::any_of(kGoPackages,
+                             [&](const char* one) { return function.starts_with(one); });
+}
+
+// By the sections that their compilers leave.
+bool is_go_or_rust(Elf* elf) {
+  std::size_t names = 0;
+  if (elf == nullptr || elf_getshdrstrndx(elf, &names) != 0) return false;
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
+    GElf_Shdr header{};
+    const char* name = gelf_getshdr(section, &header) != nullptr
+                           ? elf_strptr(elf, names, header.sh_name)
+                           : nullptr;
+    const std::string_view known = name != nullptr ? name : "";
+    if (known == ".go.buildinfo") return true;
+    const Elf_Data* data = known == ".comment" ? elf_getdata(section, nullptr) : nullptr;
+    if (data != nullptr && data->d_buf != nullptr &&
+        std::string_view(static_cast<const char*>(data->d_buf), data->d_size).find("rustc") !=
+            std::string_view::npos) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::vector<std::string> read_sources(Dwarf_Die* unit, Dwarf_Addr address) {
   Dwarf_Line* row = dwarf_getsrc_die(unit, address);
   const char* file = dwarf_linesrc(row, nullptr, nullptr);
@@ -87,8 +125,7 @@ std::vector<std::string> read_sources(Dwarf_Die* unit, Dwarf_Addr address) {
   if (file == nullptr || dwarf_lineno(row, &line) != 0) return {};
   std::vector<std::string> out;
   const auto add = [&](const char* function) {
-    if (file == nullptr || std::string_view(file).find("/usr/include/") != std::string::npos)
-      return;
+    if (file == nullptr || is_of_language(file, function == nullptr ? "" : function)) return;
     const std::string place = fmt::format("{}:{}", base_name(file), line);
     out.push_back(function == nullptr ? place : fmt::format("{} at {}", function, place));
   };
@@ -119,6 +156,8 @@ Binary::Binary(const std::string& path) : dwfl_(dwfl_begin(&kCallbacks), dwfl_en
   if (!dwfl_ || !path.starts_with('/')) return;
   module_ = dwfl_report_elf(dwfl_.get(), path.c_str(), path.c_str(), -1, 0, true);
   dwfl_report_end(dwfl_.get(), nullptr, nullptr);
+  Dwarf_Addr bias = 0;
+  holds_runtime_ = module_ != nullptr && is_go_or_rust(dwfl_module_getelf(module_, &bias));
 }
 
 const std::optional<FrameRule>& Binary::rule(std::uint64_t offset) {

@@ -29,8 +29,10 @@ class Binary {
 
   // Of its base name, which stays when it is installed elsewhere.
   std::uint64_t hash() const { return hash_; }
-  // The C or C++ library, or the loader.
-  bool is_runtime() const { return is_runtime_; }
+  // Whether the place is in the C or C++ library or the loader, or in the library of Go or Rust.
+  bool is_runtime(std::uint64_t offset) {
+    return is_runtime_ || (holds_runtime_ && sources(offset).empty());
+  }
   const std::optional<FrameRule>& rule(std::uint64_t offset);
   // As in "durable_rename at fd.c:731": the innermost inlined function first. The system's runtime
   // libraries and headers are left out.
@@ -41,6 +43,7 @@ class Binary {
 
   std::uint64_t hash_ = 0;
   bool is_runtime_ = false;
+  bool holds_runtime_ = false;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_;
   Dwfl_Module* module_ = nullptr;
   std::unordered_map<std::uint64_t, std::optional<FrameRule>> rules_;

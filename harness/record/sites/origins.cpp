@@ -17,7 +17,7 @@ namespace {
 // A site is this many frames of the program's own, since a stream or a printf may use up as many in
 // the runtime libraries.
 constexpr std::size_t kDepth = 7;
-constexpr std::size_t kMostFrames = 24;
+constexpr std::size_t kMostFrames = 32;
 constexpr std::size_t kShownFrames = 3;
 
 // Reads a stack a window at a time, since neighbouring frames are close.
@@ -135,7 +135,7 @@ std::vector<Origins::Frame> Origins::unwind(const tracer::Tracee& tracee, Proces
     if (frame.binary == nullptr) break;
     frames.push_back(frame);
     const std::optional<FrameRule>& rule = frame.binary->rule(frame.offset);
-    if (!frame.binary->is_runtime()) ++own;
+    if (!frame.binary->is_runtime(frame.offset)) ++own;
     if (!rule || own == kDepth || frames.size() == kMostFrames) break;
     if (rule->from_frame_pointer && !base) base = tracer::Registers(tracee.tid).frame_pointer();
     top = plus(rule->from_frame_pointer ? *base : top, rule->caller_stack);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/base/version.h"
 #include "walcrash/report/facts.h"
 #include "walcrash/report/text.h"
 #include "walcrash/report/verbs/report.h"
@@ -209,7 +210,7 @@ Report report_of(std::span<const Audit> audits, TextStyle style) {
     test.message = audit.open_promises > 0 ? audit_summary(audit) : audit.limits.front();
   }
   report.exit_code = result::exit_code(worst);
-  report.text += wrap("", kNoProof, style.width);
+  report.text += wrap("", fmt::format("By walcrash {}. {}", version(), kNoProof), style.width);
   report.json = {{"outcome", outcome_name(worst)}, {"note", kNoProof}, {"audits", entries}};
   return report;
 }

@@ -1,7 +1,7 @@
 // The report of `conform`.
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/report/verbs/report.h"

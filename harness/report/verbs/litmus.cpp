@@ -1,5 +1,5 @@
 // The report of `litmus`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/report/verbs/report.h"

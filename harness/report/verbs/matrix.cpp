@@ -1,9 +1,10 @@
 // The report of `verify --matrix`.
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
+#include "walcrash/report/facts.h"
 #include "walcrash/report/text.h"
 #include "walcrash/report/verbs/report.h"
 
@@ -88,7 +89,7 @@ Report report_of(std::span<const wal::MatrixRow> rows, unsigned preemptions,
       "A power failure at any moment, in every interleaving with up to {}:\n\n{}\n"
       "With faults besides, under {}, where a commit races the recycling:\n\n{}\n{}",
       counted(preemptions, "preemption"), text(by_model, style), printable(first_model),
-      text(by_fault, style), report.text);
+      text(by_fault, style), text(tested_facts(report.results), style) + "\n" + report.text);
   return report;
 }
 

@@ -1,7 +1,7 @@
 // What `models` prints.
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/model/syntax.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/overloaded.h"
 #include "walcrash/report/facts.h"
@@ -53,7 +53,7 @@ Report confirmation_report(const result::Result& result, TextStyle style) {
   return report;
 }
 
-Report report_of(const result::CommandResults& merged, TextStyle style) {
+Report report_of(const result::Merged& merged, TextStyle style) {
   const auto of_scenarios = [&](const std::vector<result::ScenarioResult>& scenarios) {
     std::string lines;
     for (const auto& scenario : scenarios) lines += status_line(scenario, style, {});
@@ -69,7 +69,19 @@ Report report_of(const result::CommandResults& merged, TextStyle style) {
   const auto of_results = [&](const std::vector<result::Result>& results) {
     return report_of(results, style);
   };
-  return std::visit(Overloaded{of_scenarios, of_matrix, of_results}, merged);
+  Report report = std::visit(Overloaded{of_scenarios, of_matrix, of_results}, merged.results);
+  if (!merged.missing) return report;
+  report.errors = {*merged.missing};
+  report.json["verdict"] = "error";
+  report.json["error"] = *merged.missing;
+  if (report.json.contains("as_expected")) report.json["as_expected"] = false;
+  report.text += fmt::format("\nThis is only a part: {}.\n", *merged.missing);
+  if (std::ranges::count(report.cases, TestCase::Status::kError, &TestCase::status) == 0) {
+    report.cases.push_back(
+        {.name = "all shards", .status = TestCase::Status::kError, .message = *merged.missing});
+  }
+  report.exit_code = result::kErrorExitCode;
+  return report;
 }
 
 }  // namespace walcrash::report

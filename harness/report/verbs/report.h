@@ -58,7 +58,7 @@ Report report_of(std::span<const wal::MatrixRow> rows, unsigned preemptions,
 Report confirmation_report(const result::Result& result, TextStyle style);
 
 // What `merge` says.
-Report report_of(const result::CommandResults& merged, TextStyle style);
+Report report_of(const result::Merged& merged, TextStyle style);
 
 Report report_of(const result::Review& review, bool as_markdown);
 

@@ -39,7 +39,18 @@ Json review_json(const result::ScenarioReview& scenario) {
   for (const auto& [side, line] : scenario.sequence) {
     sequence.push_back({{"side", kSides.at(static_cast<std::size_t>(side))}, {"calls", line}});
   }
+  const auto timing = [](const result::Timing& one) {
+    return Json{{"seconds", one.seconds}, {"median", one.median()}, {"spread", one.spread()}};
+  };
+  Json times;
+  if (scenario.times) {
+    times = both<Json>({timing(scenario.times->baseline), timing(scenario.times->patched)});
+    times["patch_is"] = speed_text(*scenario.times);
+  }
   return {{"name", scenario.name},
+          {"cover", rung_name(scenario.cover)},
+          {"settings", scenario.settings},
+          {"times", times},
           {"verdicts", verdicts},
           {"calls", both(scenario.calls)},
           {"syncs", both(scenario.syncs)},
@@ -57,16 +68,21 @@ Report report_of(const result::Review& review, bool as_markdown) {
   report.text = as_markdown ? markdown(review) : mail(review);
   report.grids = {grid(review)};
   report.exit_code = exit_code(verdict_of(review));
-  report.json.update({{"verdict", verdict_name(verdict_of(review))},
-                      {"builds", both(review.builds)},
-                      {"notes", review.notes},
-                      {"new", changes_json(review, kNew)},
-                      {"fixed", changes_json(review, kFixed)},
-                      {"unchanged", changes_json(review, kUnchanged)},
-                      {"not_reached", changes_json(review, kNotReached)}});
+  report.json.update(
+      {{"verdict", verdict_name(verdict_of(review))},
+       {"builds", both(review.builds)},
+       {"tested", both<Json>({json(review.tested.baseline), json(review.tested.patched)})},
+       {"notes", review.notes},
+       {"new", changes_json(review, kNew)},
+       {"fixed", changes_json(review, kFixed)},
+       {"unchanged", changes_json(review, kUnchanged)},
+       {"not_reached", changes_json(review, kNotReached)}});
   for (const result::ScenarioReview& scenario : review.scenarios) {
     report.json["scenarios"].push_back(review_json(scenario));
-    const result::Review alone{review.builds, {scenario}};
+    const result::Review alone{.builds = review.builds,
+                               .scenarios = {scenario},
+                               .tested = review.tested,
+                               .timed_in = review.timed_in};
     TestCase& test = report.cases.emplace_back(
         TestCase{.name = scenario.name, .message = conclusion(alone), .detail = mail(alone)});
     if (exit_code(verdict_of(alone)) != 0) test.status = TestCase::Status::kFailed;

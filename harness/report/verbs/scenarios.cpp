@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 #include "walcrash/report/facts.h"
@@ -47,6 +47,9 @@ std::string account(const ScenarioResult& scenario, const Sharding& sharding) {
     return result::worst_past_accepted(scenario.results) == verdict ? words
                                                                     : words + ", a known one";
   }
+  if (scenario.finding && standing_of(scenario) != Standing::kAsExpected) {
+    return fmt::format("{}, but only the finding {} was expected", words, *scenario.finding);
+  }
   if (standing_of(scenario) != Standing::kAsExpected) {
     return fmt::format("{}, but {} was expected", words, verdict_name(expected_verdict(scenario)));
   }
@@ -76,6 +79,7 @@ void add_scenario(Report& report, const ScenarioResult& scenario,
       {"verdict", verdict_word(result::worst(scenario.results), sharding)},
       {"as_expected", as_expected},
   });
+  if (scenario.finding) entry["finding"] = *scenario.finding;
   report.grids[0].rows.push_back(
       {{scenario.name}, {account(scenario, sharding), as_expected ? Tone::kGood : Tone::kBad}});
   TestCase& test = report.cases.emplace_back(
@@ -126,6 +130,8 @@ Report report_of(std::span<const ScenarioResult> scenarios, Detail detail, TextS
     if (!wanted && verdict_of(scenario) == Verdict::kCovered && !sharding.assignment)
       rungs.insert(scenario.results.front().scope.cover);
   }
+  if (detail != Detail::kAll && !report.results.empty())
+    report.text += "\n" + text(tested_facts(report.results), style);
   for (const result::Rung rung : rungs) {
     report.text +=
         "\n" + wrap("", fmt::format("With the rung {} covered, {}", rung_name(rung), promise(rung)),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace walcrash::sim {
 namespace {
@@ -44,9 +44,9 @@ void FileEffects::write(const trace::Write& write, EventId event) {
     if (fresh && stale_bytes_) {
       expose_stale(cells, block.content);
     } else {
-      set_sectors(
-          cells, part,
-          {.value = index_of(block.content), .kind = fresh ? Kind::kFill : Kind::kOverwrite});
+      const Kind again = part.end > size_of(write.inode) ? Kind::kAppend : Kind::kOverwrite;
+      set_sectors(cells, part,
+                  {.value = index_of(block.content), .kind = fresh ? Kind::kFill : again});
     }
     if (part.end > size_of(write.inode)) set_size(write.inode, part.end, Kind::kGrow);
     if (reuse_ && block.allocated) {

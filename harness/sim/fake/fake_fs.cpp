@@ -59,7 +59,10 @@ Fs::Result FakeFs::pread(int fd, std::span<char> out, std::uint64_t offset) {
   if (!file || (file->flags & O_ACCMODE) == O_WRONLY) return -EBADF;
   if (tree_.is_directory(file->inode)) return -EISDIR;
   if (!fits(offset, out.size())) return -EINVAL;
-  return static_cast<Result>(tree_.file(file->inode).read(offset, out));
+  const std::uint64_t count = tree_.file(file->inode).read(offset, out);
+  if (recorder_ != nullptr && recorder_->cleaned_)
+    recorder_->cleaned_->read(file->inode, {offset, offset + count});
+  return static_cast<Result>(count);
 }
 
 Fs::Result FakeFs::pwrite(int fd, std::string_view data, std::uint64_t offset, Where where) {
@@ -139,8 +142,16 @@ Fs::Result FakeFs::sync(std::string_view call, SyncKind kind, int fd, Where wher
   if (!target) return -EBADF;
   if (recorder_ == nullptr) return 0;
   const int error = admit(Family::kFsync, {target->path}, where).error;
-  recorder_->log(call, trace::Sync{kind, target->inode, {}, recorder_->builder_.now(), error},
-                 where);
+  const trace::Sync sync{kind, target->inode, {}, recorder_->builder_.now(), error};
+  if (error != 0 && recorder_->cleaned_) {
+    for (const auto& [file, offset, on_disk] : recorder_->cleaned_->give_up(sync)) {
+      if (!recorder_->evicts_ || on_disk.empty()) continue;
+      tree_.file(file).write(offset, on_disk);
+      recorder_->log("eviction",
+                     trace::Write{file, offset, recorder_->trace().payloads->add(on_disk)}, where);
+    }
+  }
+  recorder_->log(call, sync, where);
   return -error;
 }
 

@@ -50,6 +50,18 @@ void FakeRecorder::act_as(std::string_view process) {
                                 : all.add({.name = std::string(process)});
 }
 
+void FakeRecorder::follow_failed_syncs(bool evicts) {
+  cleaned_.emplace(builder_.trace());
+  evicts_ = evicts;
+}
+
+trace::Trace FakeRecorder::finish() && {
+  if (cleaned_ && !evicts_ && cleaned_->were_used()) {
+    builder_.trace().recording.limits.emplace_back(trace::CleanedPages::kLimit);
+  }
+  return std::move(builder_.trace());
+}
+
 void FakeRecorder::exit() {
   builder_.add({builder_.trace().names.intern("exit_group"), process_}, trace::Exit{});
 }

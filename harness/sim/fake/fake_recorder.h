@@ -11,6 +11,7 @@
 
 #include "walcrash/sim/fs.h"
 #include "walcrash/sim/view.h"
+#include "walcrash/trace/cleaned_pages.h"
 #include "walcrash/trace/injector.h"
 
 namespace walcrash::sim {
@@ -30,6 +31,8 @@ class FakeRecorder {
   void act_as(std::string_view process);
   // `hold` runs before each call that a delay hits. It may let another actor make calls.
   void on_delay(std::function<void()> hold) { hold_ = std::move(hold); }
+  // See trace/cleaned_pages.h. Without `evicts`, a trace that uses such pages gets its limit.
+  void follow_failed_syncs(bool evicts);
   // The workload has exited successfully.
   void exit();
 
@@ -37,7 +40,7 @@ class FakeRecorder {
   // Every call that a fault could have hit, in order.
   const std::vector<trace::Attempt>& attempts() const { return attempts_; }
   const trace::Trace& trace() const { return builder_.trace(); }
-  trace::Trace finish() && { return std::move(builder_.trace()); }
+  trace::Trace finish() &&;
 
  private:
   friend class FakeFs;
@@ -52,6 +55,8 @@ class FakeRecorder {
   trace::Builder builder_;
   trace::Injector injector_;
   std::vector<trace::Attempt> attempts_;
+  std::optional<trace::CleanedPages> cleaned_;
+  bool evicts_ = false;
   std::function<void()> hold_;
   trace::ProcessId process_{};
   // By line, column and file.

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/id.h"
 #include "walcrash/tracer/async/uring_requests.h"

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/id.h"
 #include "walcrash/tracer/async/uring.h"

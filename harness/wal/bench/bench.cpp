@@ -1,12 +1,14 @@
 #include "walcrash/wal/bench/bench.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "walcrash/base/scratch.h"
 #include "walcrash/base/stop.h"
 #include "walcrash/base/text.h"
+#include "walcrash/sim/disk_fs.h"
 #include "walcrash/wal/log/database.h"
-#include "walcrash/wal/log/kernel_fs.h"
 #include "walcrash/wal/log/segments.h"
 
 namespace walcrash::wal {
@@ -32,7 +34,7 @@ class TimedLog {
   TimedLog(const Strategy& strategy, const std::string& parent)
       : strategy_(strategy),
         directory_("bench", parent),
-        fs_(kernel_fs(directory_.path())),
+        fs_(sim::disk_fs(directory_.path())),
         io_(*fs_, strategy_, alone_) {
     create_database(io_);
   }
@@ -45,6 +47,7 @@ class TimedLog {
       case Task::kRecycle: return recycle_all();
       case Task::kTwoPhase: return two_phase();
       case Task::kRecover: return recover();
+      case Task::kWhole: break;
     }
     return 0;
   }
@@ -141,44 +144,80 @@ std::vector<Comparison> comparisons(const BenchOptions& options) {
   };
 }
 
-void time_row(Timed& row, Task task, const BenchOptions& options) {
-  Strategy sized = row.strategy;
-  sized.segments = task == Task::kRecycle ? options.segments : 1;
-  if (task != Task::kRecycle) sized.segment_size = kRoomySegment;
-  if (task == Task::kCreate || task == Task::kCreateAndFill)
-    sized.segment_size = options.segment_size;
-  try {
-    TimedLog log(sized, options.directory);
-    while (row.seconds.size() < options.repeats) {
-      throw_if_interrupted();
-      row.seconds.push_back(log.time(task));
+// One try of a task, on a log that is made when it is first needed.
+class Timer {
+ public:
+  Timer(const Strategy& strategy, const BenchOptions& options)
+      : strategy_(strategy), options_(&options) {}
+
+  double time(Task task) {
+    if (task == Task::kWhole) {
+      return time(Task::kCreateAndFill) + (time(Task::kCommit) * kCommits) + time(Task::kRecycle) +
+             (time(Task::kTwoPhase) * kTransactions);
     }
-    std::ranges::sort(row.seconds);
-  } catch (const Failure& failure) {
-    row.seconds.clear();
-    row.refusal = failure.what();
+    Strategy sized = strategy_;
+    sized.segments = task == Task::kRecycle ? options_->segments : 1;
+    if (task != Task::kRecycle) sized.segment_size = kRoomySegment;
+    if (task == Task::kCreate || task == Task::kCreateAndFill)
+      sized.segment_size = options_->segment_size;
+    return logs_.try_emplace(task, sized, options_->directory).first->second.time(task);
+  }
+
+ private:
+  Strategy strategy_;
+  const BenchOptions* options_;
+  std::map<Task, TimedLog> logs_;
+};
+
+// The rows take turns, so that a disk whose speed drifts favours none.
+void time_rows(Comparison& comparison, const BenchOptions& options) {
+  std::vector<Timer> timers;
+  for (const Timed& row : comparison.rows) timers.emplace_back(row.strategy, options);
+  for (std::size_t turn = 0; turn < options.repeats * timers.size(); ++turn) {
+    throw_if_interrupted();
+    Timed& row = comparison.rows[turn % timers.size()];
+    if (options.proofs.progress)
+      options.proofs.progress(fmt::format("timing {}: {}", comparison.name, text(row.strategy)));
+    try {
+      if (row.refusal.empty()) row.timing.add(timers[turn % timers.size()].time(comparison.task));
+    } catch (const Failure& failure) {
+      row.timing = {};
+      row.refusal = failure.what();
+    }
   }
 }
 
-// A commit of more pages is more work, not another way to do the same, so `blocks` stays at 1.
-std::optional<Strategy> fastest_of(const std::vector<Comparison>& all, Task task) {
-  const Timed* best = nullptr;
-  for (const Timed& row : std::ranges::find(all, task, &Comparison::task)->rows) {
-    if (row.seconds.empty() || row.verdict != Verdict::kProved || row.strategy.blocks != 1)
-      continue;
-    if (best == nullptr || row.median() < best->median()) best = &row;
+// The proved row with the least median, and those that tie with it. A commit of more pages is more
+// work, not another way to do the same, so `blocks` stays at 1.
+std::vector<Strategy> fastest_of(const Comparison& comparison) {
+  std::vector<Timed> rows = comparison.rows;
+  std::erase_if(rows, [](const Timed& row) {
+    return !row.refusal.empty() || row.verdict != Verdict::kProved || row.strategy.blocks != 1;
+  });
+  std::ranges::stable_sort(rows, {}, [](const Timed& row) { return row.timing.median(); });
+  std::vector<Strategy> best;
+  for (const Timed& row : rows) {
+    if (!is_faster(rows.front().timing, row.timing)) best.push_back(row.strategy);
   }
-  return best != nullptr ? std::optional(best->strategy) : std::nullopt;
+  return best;
 }
 
-std::optional<Strategy> combine_fastest(const std::vector<Comparison>& all) {
-  Strategy combined;
-  for (const Task task : {Task::kCreateAndFill, Task::kCommit, Task::kRecycle, Task::kTwoPhase}) {
-    const std::optional<Strategy> best = fastest_of(all, task);
-    if (!best) return std::nullopt;
-    for (const std::string& assignment : assignments(*best)) set(combined, assignment);
+// Choices bear on each other, so what is to be named is timed as a whole: the defaults, the
+// combination of each task's fastest choice, and that with any one of them left at its default.
+std::vector<Timed> candidates(const std::vector<Comparison>& all) {
+  constexpr std::array kTasks{Task::kCreateAndFill, Task::kCommit, Task::kRecycle, Task::kTwoPhase};
+  std::vector<Timed> rows(1);
+  for (std::size_t left_out = 0; left_out <= kTasks.size(); ++left_out) {
+    Strategy combined;
+    for (std::size_t i = 0; i < kTasks.size(); ++i) {
+      const std::vector<Strategy> best =
+          fastest_of(*std::ranges::find(all, kTasks.at(i), &Comparison::task));
+      if (i == left_out || best.empty()) continue;
+      for (const std::string& assignment : assignments(best.front())) set(combined, assignment);
+    }
+    if (std::ranges::count(rows, combined, &Timed::strategy) == 0) rows.push_back({combined});
   }
-  return combined;
+  return rows;
 }
 
 }  // namespace
@@ -194,19 +233,16 @@ Bench bench(const BenchOptions& options, const model::Model& model) {
     return out.results.emplace_back(verify(request, {&model, 1}).front().result).verdict;
   };
 
-  for (Comparison& comparison : out.comparisons) {
+  const auto measure = [&](Comparison& comparison) {
     for (Timed& row : comparison.rows) row.verdict = verdict_of(row.strategy);
-  }
-  for (Comparison& comparison : out.comparisons) {
-    for (Timed& row : comparison.rows) {
-      if (options.proofs.progress) {
-        options.proofs.progress(fmt::format("timing {}: {}", comparison.name, text(row.strategy)));
-      }
-      time_row(row, comparison.task, options);
-    }
-  }
-  out.fastest = combine_fastest(out.comparisons);
-  if (out.fastest && verdict_of(*out.fastest) != Verdict::kProved) out.fastest.reset();
+    time_rows(comparison, options);
+  };
+  std::ranges::for_each(out.comparisons, measure);
+  out.comparisons.push_back({Task::kWhole, "whole",
+                             "Filling, commits, recycling and two-phase in all",
+                             candidates(out.comparisons)});
+  measure(out.comparisons.back());
+  out.fastest = fastest_of(out.comparisons.back());
   return out;
 }
 

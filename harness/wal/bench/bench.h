@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "walcrash/result/timing.h"
 #include "walcrash/wal/verify/verify.h"
 
 namespace walcrash::wal {
@@ -17,6 +18,7 @@ enum class Task : std::uint8_t {
   kRecycle,        // one checkpoint's `segments` segments
   kTwoPhase,       // one of kTransactions transactions: its prepare and its commit
   kRecover,        // the log of all of those
+  kWhole,          // the four before kRecover, but for kCreate, one after another
 };
 
 struct BenchOptions {
@@ -28,14 +30,10 @@ struct BenchOptions {
 };
 
 struct Timed {
-  Strategy strategy;            // the choices that it stands for, without the sizes of the timing
-  std::vector<double> seconds;  // sorted; empty if the filesystem refused a call
-  std::string refusal;          // then why
+  Strategy strategy;      // the choices that it stands for, without the sizes of the timing
+  result::Timing timing;  // empty if the filesystem refused a call
+  std::string refusal;    // then why
   result::Verdict verdict = result::Verdict::kBounded;
-
-  double median() const {
-    return (seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2;
-  }
 };
 
 struct Comparison {
@@ -48,8 +46,9 @@ struct Comparison {
 struct Bench {
   std::vector<Comparison> comparisons;
   std::vector<result::Result> results;  // one for each strategy
-  // Made of each key's fastest proved value, and then proved as a whole. None if that fails.
-  std::optional<Strategy> fastest;
+  // Of the proved strategies that were timed as a whole: that with the least median, and then those
+  // that it beats by no more than the noise. Empty if there is none.
+  std::vector<Strategy> fastest;
 };
 
 Bench bench(const BenchOptions& options, const model::Model& model);

@@ -1,11 +1,15 @@
 #include "walcrash/wal/log/format.h"
 
+#ifdef WALCRASH_STATIC
+#include <boost/crc.hpp>
+#else
 #include <isa-l/crc.h>
+#endif
 
 #include <algorithm>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "walcrash/base/text.h"
 
@@ -40,8 +44,17 @@ std::uint64_t get64(std::string_view bytes, std::size_t at) {
 
 // `before` is the CRC of the bytes that came before.
 std::uint32_t crc32c(std::string_view bytes, std::uint32_t before = 0) {
+#ifdef WALCRASH_STATIC
+  // Boost takes the remainder with its bits in the other order.
+  std::uint32_t remainder = 0;
+  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~before >> bit & 1U) << (31 - bit);
+  boost::crc_optimal<32, 0x1EDC6F41, ~0U, ~0U, true, true> crc(remainder);
+  crc.process_bytes(bytes.data(), bytes.size());
+  return crc.checksum();
+#else
   auto* start = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
   return ~::crc32_iscsi(start, static_cast<int>(bytes.size()), ~before);
+#endif
 }
 
 std::string sealed(const std::string& bytes) {

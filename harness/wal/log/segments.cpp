@@ -37,13 +37,18 @@ void create(Io& io, const std::string& path) {
   File file = io.open(temporary, O_WRONLY | O_CREAT | O_TRUNC);
   try {
     fill(file, io.strategy().init, io.strategy().segment_bytes());
-    if (io.strategy().init_sync) file.fsync();
+    // As PostgreSQL does: once after the fill, and once on each side of the rename.
+    if (io.strategy().init_sync) {
+      file.fsync();
+      io.fsync(temporary);
+    }
   } catch (const Failure& failure) {
     // The other actor's failure has its phase already, and ends everything at once.
     if (failure.phase.empty()) io.discard(temporary);
     throw;
   }
   io.rename(temporary, path);
+  if (io.strategy().init_sync) io.fsync(path);
   if (!io.planted(Bug::kNoCreationDirectorySync)) io.fsync_directory(kSegmentDirectory);
 }
 
@@ -123,7 +128,8 @@ std::uint64_t recycling_distance(const Strategy& strategy) {
 }
 
 void recycle(Io& io, std::uint64_t first, std::uint64_t end) {
-  if (io.strategy().recycle != Recycle::kSerial) return recycle_batch(io, first, end, end);
+  const Recycle how = io.strategy().recycle;
+  if (how == Recycle::kBatched || how == Recycle::kLean) return recycle_batch(io, first, end, end);
   for (std::uint64_t segment = first; segment < end; ++segment) {
     recycle_batch(io, segment, segment + 1, end);
   }

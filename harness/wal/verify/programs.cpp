@@ -7,8 +7,8 @@
 #include "walcrash/base/error.h"
 #include "walcrash/base/file.h"
 #include "walcrash/base/text.h"
+#include "walcrash/sim/disk_fs.h"
 #include "walcrash/wal/log/io.h"
-#include "walcrash/wal/log/kernel_fs.h"
 #include "walcrash/wal/verify/checkers.h"
 
 namespace walcrash::wal {
@@ -40,7 +40,7 @@ void init_directory(const std::string& directory, const Request& request) {
   if (::mkdir(directory.c_str(), 0777) != 0 && errno != EEXIST) {
     fail_errno("cannot make {}", directory);
   }
-  const std::unique_ptr<sim::Fs> fs = kernel_fs(directory);
+  const std::unique_ptr<sim::Fs> fs = sim::disk_fs(directory);
   std::vector<std::string> names;
   fs->list(".", names);
   std::erase(names, "lost+found");
@@ -49,7 +49,7 @@ void init_directory(const std::string& directory, const Request& request) {
 }
 
 void write_directory(const std::string& directory, const Request& request) {
-  const std::unique_ptr<sim::Fs> fs = kernel_fs(directory);
+  const std::unique_ptr<sim::Fs> fs = sim::disk_fs(directory);
   if (fs->access(kControlFile) == -ENOENT) {
     fail("{} holds no log; make one with `walcrash wal init`", directory);
   }
@@ -64,7 +64,7 @@ void write_directory(const std::string& directory, const Request& request) {
 }
 
 std::optional<std::string> check_directory(const std::string& directory, const Request& request) {
-  const std::unique_ptr<sim::Fs> fs = kernel_fs(directory);
+  const std::unique_ptr<sim::Fs> fs = sim::disk_fs(directory);
   EnvironmentPromises promises;
   for (const explore::InProcessCheck& check : checks(request.strategy, request.workload)) {
     if (const explore::Complaint complaint = check.run(*fs, promises)) {

@@ -1,7 +1,7 @@
 #include <cerrno>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "probe.h"
 

@@ -22,7 +22,7 @@
 #include <cstring>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "probe.h"
 

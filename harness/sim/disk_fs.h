@@ -6,9 +6,9 @@
 
 #include "walcrash/sim/fs.h"
 
-namespace walcrash::wal {
+namespace walcrash::sim {
 
 // Marks go to standard output, unbuffered. Throws Error if the directory cannot be opened.
-std::unique_ptr<sim::Fs> kernel_fs(const std::string& directory);
+std::unique_ptr<Fs> disk_fs(const std::string& directory);
 
-}  // namespace walcrash::wal
+}  // namespace walcrash::sim

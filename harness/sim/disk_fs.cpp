@@ -1,4 +1,4 @@
-#include "walcrash/wal/log/kernel_fs.h"
+#include "walcrash/sim/disk_fs.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,18 +11,16 @@
 #include "walcrash/base/file.h"
 #include "walcrash/base/paths.h"
 
-namespace walcrash::wal {
+namespace walcrash::sim {
 namespace {
 
-using sim::Where;
-
-sim::Fs::Result answer(sim::Fs::Result result) {
+Fs::Result answer(Fs::Result result) {
   return result < 0 ? -errno : result;
 }
 
-class KernelFs final : public sim::Fs {
+class DiskFs final : public Fs {
  public:
-  explicit KernelFs(const std::string& directory)
+  explicit DiskFs(const std::string& directory)
       : root_(open_file(directory, O_RDONLY | O_DIRECTORY)) {}
 
   Result open(std::string_view path, int flags, Where /*where*/) override {
@@ -100,8 +98,8 @@ class KernelFs final : public sim::Fs {
 
 }  // namespace
 
-std::unique_ptr<sim::Fs> kernel_fs(const std::string& directory) {
-  return std::make_unique<KernelFs>(directory);
+std::unique_ptr<Fs> disk_fs(const std::string& directory) {
+  return std::make_unique<DiskFs>(directory);
 }
 
-}  // namespace walcrash::wal
+}  // namespace walcrash::sim

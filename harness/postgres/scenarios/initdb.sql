@@ -1,0 +1,4 @@
+-- initdb makes a cluster in a new folder.
+--
+-- walcrash: tool = "initdb"
+-- walcrash: model = "linux"
