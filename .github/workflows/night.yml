@@ -16,12 +16,17 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # Each night goes on from the corpora of the last.
-      - uses: actions/cache@v4
+      - uses: actions/cache/restore@v4
         with:
           path: corpora/fuzz/*/grown
           key: corpora-${{ github.run_id }}
           restore-keys: corpora-
       - run: ./dev fuzz --hours 4
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: corpora/fuzz/*/grown
+          key: corpora-${{ github.run_id }}
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
@@ -37,7 +42,33 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: package
-          path: build/release/walcrash_*.deb
+          path: |
+            build/release/walcrash_*.deb
+            build/release/walcrash-*.tar.gz
+
+  newest:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        compiler: [g++, clang++]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      # With conda-forge's newest compilers and libraries, and warnings as errors.
+      - if: matrix.compiler == 'clang++'
+        run: micromamba create --yes --prefix "$PWD/build/conda" --override-channels -c conda-forge clangxx
+      - run: ./dev test
+        env:
+          CXX: ${{ matrix.compiler }}
+          DEV_PACKAGES: conda
+
+  aarch64:
+    runs-on: ubuntu-24.04-arm
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev build
 
   postgres:
     needs: package
@@ -63,7 +94,7 @@ jobs:
           cd /tmp && apt-get source postgresql-15 && mv postgresql-15-*/ source && cd source
           ./configure --without-readline --without-zlib && make -C src/test/regress
       - if: matrix.work == 'fuzz'
-        uses: actions/cache@v4
+        uses: actions/cache/restore@v4
         with:
           path: corpus
           key: sql-${{ matrix.shard }}-${{ github.run_id }}
@@ -76,13 +107,20 @@ jobs:
             regress) set -- --regress /tmp/source/src/test/regress --seed "$GITHUB_RUN_NUMBER" ;;
             fuzz) set -- --fuzz --corpus corpus --time-limit 14400 --keep-going ;;
           esac
-          walcrash postgres "$@" --shard ${{ matrix.shard }}/4 --json "$WORK-${{ matrix.shard }}.json" || true
+          walcrash postgres "$@" --shard ${{ matrix.shard }}/4 --keep kept --json "$WORK-${{ matrix.shard }}.json" || true
+      - if: always() && matrix.work == 'fuzz'
+        uses: actions/cache/save@v4
+        with:
+          path: corpus
+          key: sql-${{ matrix.shard }}-${{ github.run_id }}
       - uses: actions/upload-artifact@v4
+        if: always()
         with:
           name: ${{ matrix.work }}-${{ matrix.shard }}
           path: |
             ${{ matrix.work }}-*.json
             corpus/*/
+            kept/
 
   full:
     runs-on: ubuntu-latest
@@ -99,6 +137,7 @@ jobs:
 
   merge:
     needs: postgres
+    if: always()
     runs-on: ubuntu-latest
     container: debian:12
     strategy:

@@ -27,9 +27,14 @@ jobs:
           apt-get update && apt-get install -y --no-install-recommends git ca-certificates
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/cache/restore@v4
         with:
           path: /ccache
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
       - run: .ci/run
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: /ccache
+          key: ccache-${{ github.sha }}

@@ -104,7 +104,7 @@ TEST_CASE("a gate holds a request") {
   const Way way{GENERATE("liburing", "aio")};
   if (way.is_forbidden()) return;
   const Report report =
-      way.expect(kProved, "reaper:0 open:f write:0:0:new submit wait:1 fsync:0 submit wait:1 say",
+      way.expect(kProved, "open:f write:0:0:new submit wait:1 reaper:1 fsync:0 submit join say",
                  fmt::format("{} --races", kNewOnceSaved));
   CHECK_THAT(report.json.dump(), Has("window 1"));
 }

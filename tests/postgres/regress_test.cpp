@@ -37,7 +37,7 @@ TEST_CASE("a module's tests and options come from its Makefile") {
   const postgres::Schedule schedule = postgres::read_schedule(box.path("."));
   CHECK(tests_in(schedule) == std::vector<std::string>{"a", "b", "c"});
   CHECK(schedule.extensions == std::vector<std::string>{"hstore"});
-  CHECK(configuration_of(schedule.assignments) == "wal_level = 'logical'\n");
+  CHECK(postgres::configuration_of(schedule.assignments) == "wal_level = 'logical'\n");
   box.write("Makefile", makefile + " --launcher=x");
   CHECK_THROWS_WITH(postgres::read_schedule(box.path(".")), Has("--launcher"));
 }

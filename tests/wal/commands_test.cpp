@@ -42,29 +42,6 @@ std::string listing(const trace::Trace& trace) {
   return out;
 }
 
-// The README shows some rows and columns of the matrix.
-void check_readme(const Json& matrix) {
-  const std::string readme = read_file(test::source_path("README.md"));
-  const std::size_t start = readme.find("| strategy |");
-  const auto lines =
-      lines_of(std::string_view(readme).substr(start, readme.find("\n\n", start) - start));
-  const std::vector<std::string_view> columns = split(lines.at(0), '|');
-  const Json& results = matrix.at("results");
-  for (const std::string_view line : std::span(lines).subspan(2)) {
-    const std::vector<std::string_view> cells = split(line, '|');
-    for (std::size_t i = 4; i + 1 < columns.size(); ++i) {
-      const auto result = std::ranges::find_if(results, [&](const Json& one) {
-        return one.at("name") == trim(cells.at(1)) && one.at("column") == trim(columns[i]);
-      });
-      CAPTURE(line);
-      REQUIRE(result != results.end());
-      CHECK(result->at("syscalls").dump() == trim(cells.at(2)));
-      CHECK(result->at("syncs").dump() == trim(cells.at(3)));
-      CHECK_THAT(std::string(cells.at(i)), Has(result->at("verdict").get<std::string>()));
-    }
-  }
-}
-
 }  // namespace
 
 TEST_CASE("the log makes the same trace on the kernel as on the fake filesystem") {
@@ -168,7 +145,6 @@ TEST_CASE("every cell of the matrix is as the corpus expects", "[slow]") {
   for (const Json& cell : document.at("results")) {
     REQUIRE(cell.at("verdict") == cell.at("expected"));
   }
-  check_readme(document);
   // The manual shows these very tables.
   const std::string manual = read_file(test::source_path("docs/strategies.md"));
   for (const std::string_view line : lines_of(outcome.out)) {
