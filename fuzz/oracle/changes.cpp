@@ -75,13 +75,13 @@ class Lister {
     change.block = block;
   }
 
-  void write_block(InodeId file, std::uint64_t block, Range part) {
+  void write_block(InodeId file, std::uint64_t block, Range part, Kind again) {
     const auto [allocated, first] = written_.try_emplace({file, block}, event_);
     if (first) add_allocation(file, block, true);
     if (first && has_hazard(model_, Hazard::kStaleBytes)) {
       add_stale_block(file, block);
     } else {
-      add_sectors(first ? Kind::kFill : Kind::kOverwrite, file, part);
+      add_sectors(first ? Kind::kFill : again, file, part);
     }
     if (!has_hazard(model_, Hazard::kBlockReuse)) return;
     for (const Reuse& freed : freed_) {
@@ -101,7 +101,9 @@ class Lister {
     for (auto block = round_down(std::min(old_size, range.begin), kBlock); block < range.end;
          block += kBlock) {
       const Range part = range.within({block, block + kBlock});
-      if (!part.empty()) write_block(write.inode, block, part);
+      if (!part.empty())
+        write_block(write.inode, block, part,
+                    part.end > old_size ? Kind::kAppend : Kind::kOverwrite);
       const std::uint64_t reached = std::min(range.end, block + kBlock);
       if (reached <= old_size) continue;
       unsynced_from_.try_emplace(write.inode, old_size);

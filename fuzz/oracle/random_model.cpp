@@ -14,10 +14,10 @@ using model::Kinds;
 constexpr std::size_t kBytesPerRule = 6;
 constexpr std::size_t kMostRules = 3;
 
-constexpr std::array<std::string_view, 19> kKinds{
-    "overwrite",      "fill",  "trim",      "grow",     "resize",       "allocation", "mode",
+constexpr std::array<std::string_view, 20> kKinds{
+    "in-place",       "fill",  "trim",      "grow",     "resize",       "allocation", "mode",
     "create",         "mkdir", "hard-link", "unlink",   "plain-rename", "move-in",    "move-out",
-    "move-directory", "cut",   "punch",     "exchange", "first-link"};
+    "move-directory", "cut",   "punch",     "exchange", "first-link",   "append"};
 constexpr std::array<std::string_view, 6> kOrderScopes{"cell", "name",      "call",
                                                        "file", "directory", "filesystem"};
 constexpr std::array<std::string_view, 8> kBarrierScopes{

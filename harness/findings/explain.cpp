@@ -47,6 +47,20 @@ std::string split_note(const model::Model& model, const sim::Effects& all,
                          : fmt::format(" Part of it is on disk, by {}: {}", rule->name, rule->says);
 }
 
+// That a sync of everything leaves something out needs a word.
+std::string syncfs_note(const model::Model& model, const trace::Event& event,
+                        const sim::Effect& lost) {
+  if (std::get<trace::Sync>(event.action).kind != trace::SyncKind::kSyncfs) return {};
+  for (const model::Rule& rule : model.rules) {
+    const auto* barrier = std::get_if<model::Barrier>(&rule.body);
+    if (barrier != nullptr && barrier->calls.has(model::Call::kSyncfs) &&
+        !barrier->forces.has(lost.kind)) {
+      return fmt::format(" By {}: {}", rule.name, rule.says);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string cause_text(const Cause& cause) {
@@ -161,10 +175,12 @@ std::string Explainer::why(sim::EffectId lost, const sim::CrashPoint& point) con
   if (const auto sync = forcing_sync(lost)) {
     text = fmt::format("Nothing forces it until {} returns.", description_->cite(*sync));
   }
+  const std::string note =
+      in_vain && !is_elsewhere(*in_vain) ? syncfs_note(*model_, events[*in_vain], effect) : "";
   if (in_vain)
     text += fmt::format(" The last sync before the crash, {}, {}.", description_->cite(*in_vain),
                         is_elsewhere(*in_vain) ? "is of another filesystem" : "does not");
-  return text;
+  return text + note;
 }
 
 }  // namespace walcrash::findings

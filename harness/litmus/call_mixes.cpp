@@ -42,8 +42,8 @@ constexpr auto kSyncShapes = std::to_array<Shape>({{kFsync},
                                                    {kSyncfs}});
 
 constexpr int kMostRounds = 1000;
-// With directories enough for three calls of rmdir.
-constexpr std::string_view kMixStart = "a=A*5000 b=B*8192 d/ d/f=C*100 d/g/ e/ g/";
+// With directories enough for three calls of rmdir, and files for three of unlink and a sync.
+constexpr std::string_view kMixStart = "a=A*5000 b=B*8192 d/ d/f=C*100 d/g/ e/ g/ h=D*100";
 
 class Mixer {
  public:
@@ -51,7 +51,9 @@ class Mixer {
 
   Program mix(std::span<const Shape> shapes) {
     for (int round = 0;; ++round) {
-      ensure(round < kMostRounds, "any calls can be made to meet");
+      ensure(round < kMostRounds, "any calls can be made in turn");
+      // As when two unlinks leave no file nearby to sync.
+      must_meet_ = round < kMostRounds / 20;
       workload_ = {.start = parse_listing(split(kMixStart, ' '))};
       TraceBuilder builder(workload_.start);
       if (std::ranges::all_of(shapes, [&](Shape shape) { return add(shape, builder); })) {
@@ -70,8 +72,8 @@ class Mixer {
       const auto meets = [&](const Operation& earlier) {
         return meet(op, earlier, /*as_neighbours=*/tries >= kTries / 2);
       };
-      const bool is_related =
-          workload_.ops.empty() || op.kind == kSyncfs || std::ranges::any_of(workload_.ops, meets);
+      const bool is_related = !must_meet_ || workload_.ops.empty() || op.kind == kSyncfs ||
+                              std::ranges::any_of(workload_.ops, meets);
       if (!is_related || (!op.to.empty() && op.to == op.path) || !builder.try_add(op)) continue;
       workload_.ops.push_back(op);
       return true;
@@ -140,6 +142,7 @@ class Mixer {
 
   Random random_;
   Program workload_;
+  bool must_meet_ = true;
 };
 
 }  // namespace

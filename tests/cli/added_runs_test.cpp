@@ -54,7 +54,7 @@ TEST_CASE("an added run sees what the first did at its start, as root and as any
   cli.must(fmt::format(
       "{}\ncd d; $as walcrash record --dir . --ignore '*.log' -o ../t --faults each -- sh ../look",
       GENERATE(std::string_view(), kAsUser)));
-  CHECK(cli.must("wc -l < seen; sort -u seen | wc -l") == "2\n1\n");
+  CHECK(cli.must("wc -l < seen; sort -u seen | wc -l") == "3\n1\n");
   CHECK(cli.read("d/skipped.log") == "1\n2\n");
 }
 
@@ -78,7 +78,7 @@ TEST_CASE("a shared mount does not carry an added run's copy out") {
   cli.must(
       "[ $(id -u) = 0 ] || user=-r; unshare $user -m sh -c 'mount --make-rshared / &&"
       " OUTSIDE=$$ walcrash record --dir d -o t --faults each -- sh w; exit'");
-  CHECK(cli.read("mounts") == "0\n0\n");
+  CHECK(cli.read("mounts") == "0\n0\n0\n");
 }
 
 TEST_CASE("without namespaces, added runs are refused before the first, and a suite has them") {
@@ -115,7 +115,7 @@ TEST_CASE("a suite's directory that leads to the user's is treated as the user's
   cli.must(
       "[ $(id -u) = 0 ] || user='unshare -r'; $user sh -c 'OUTSIDE=$$ walcrash suite s.toml; "
       "exit'");
-  CHECK(cli.read("seen") == inode + inode);
+  CHECK(cli.read("seen") == inode + inode + inode);
 }
 
 TEST_CASE("a way from an added run to the real files is an error") {

@@ -107,7 +107,8 @@ TEST_CASE("globs and faults name the files of other directories as reports do") 
 TEST_CASE("mutate says which directory's sync is needed") {
   const TwoDisks disks;
   disks.must("walcrash record --dir d --dir wal -o trace " + workload(with_sync("sync")));
-  disks.must(fmt::format("walcrash mutate trace --check {} --json m.json", TwoDisks::kRule));
+  disks.must(
+      fmt::format("walcrash mutate trace --model ext4 --check {} --json m.json", TwoDisks::kRule));
   CHECK(disks.must(
             "jq -r '.. | select(.needed? != null) | \"\\(.path) \\(.needed)\"' m.json | sort -u") ==
         ". false\n../wal true\n");

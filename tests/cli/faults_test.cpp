@@ -86,8 +86,9 @@ TEST_CASE("the option --faults each finds the one error that a program ignores")
   const Cli cli;
   const Report careless =
       cli.run(kViolation, options, "echo new > t || exit; sync t; mv t f && sync . && echo saved");
-  CHECK(count_verdicts(careless, "violation") == 1);
-  CHECK_THAT(careless.out, Has("violation: --fail fsync:t:EIO"));
+  CHECK(count_verdicts(careless, "violation") == 2);
+  CHECK_THAT(careless.out,
+             Has("violation: --fail fsync:t:EIO") && Has("violation: --kill fsync:t"));
   cli.must(careless.finding().at("replay").get<std::string>());
   CHECK(cli.must("cat crash-*/f") != "new\n");
 }
@@ -95,7 +96,7 @@ TEST_CASE("the option --faults each finds the one error that a program ignores")
 TEST_CASE("a fault that does not fire on the next run is not proved") {
   const Report report = Cli().run(kBounded, "--check 'ls -R' --faults each",
                                   "echo new > f; [ -e ../once ] || sync f; : > ../once");
-  CHECK(count_verdicts(report, "bounded") == 1);
+  CHECK(count_verdicts(report, "bounded") == 2);  // the error and the kill
   CHECK_THAT(report.out, Has("never fired"));
 }
 

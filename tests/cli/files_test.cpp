@@ -48,7 +48,7 @@ TEST_CASE("replay overwrites only the marks of its own trace") {
 TEST_CASE("the trace cache evicts only what it wrote") {
   const Cli cli;
   cli.must(R"(mkdir -p "$XDG_CACHE_HOME/walcrash"; cd "$XDG_CACHE_HOME/walcrash"
-              touch -d 2001-01-01 mine.trace; for n in $(seq 10 29); do touch 0123456789$n.trace; done)");
+              touch -d 2001-01-01 mine.trace; for n in $(seq 10 29); do touch -d 2002-01-01 0123456789$n.trace; done)");
   cli.run(kViolation, "--observe 'cat f'", kUnsynced);
   CHECK(cli.must(R"(cd "$XDG_CACHE_HOME/walcrash"; ls mine.trace; ls | wc -l)") ==
         "mine.trace\n11\n");

@@ -68,7 +68,7 @@ TEST_CASE("only a long truncation on Btrfs may stop on the way") {
 TEST_CASE("syncfs forces an append everywhere, and an overwrite where it flushes the cache") {
   Cli().run(kProved, kSavedIsNew, "echo new >> f; sync -f .; echo saved");
   const std::string in_place = "echo new 1<> f; sync -f .; echo saved";
-  Cli().run(kViolation, kSavedIsNew, in_place);
+  CHECK_THAT(Cli().run(kViolation, kSavedIsNew, in_place).out, Has("filesystem-sync"));
   Cli().run(kProved, fmt::format("{} --model ext4 --model btrfs", kSavedIsNew), in_place);
 }
 

@@ -134,14 +134,15 @@ TEST_CASE("a finding's replay command rebuilds its state") {
   CHECK_THAT(cli.sh("cd elsewhere && " + command).err, Has("not an empty directory"));
 }
 
-TEST_CASE("the cache keeps only the newest traces, and a finding does not depend on it") {
+TEST_CASE(
+    "the cache keeps a day's traces and the newest others, and a finding does not depend on it") {
   const Cli cli;
   cli.must(
       "cd \"$XDG_CACHE_HOME\"; mkdir walcrash; for i in $(seq 10 39); do "
-      "touch -d \"$i hours ago\" walcrash/0123456789$i.trace; done");
+      "touch -d \"$((i > 14 ? i + 30 : i)) hours ago\" walcrash/0123456789$i.trace; done");
   cli.run(kViolation, "--observe 'cat f'", "echo new > f");
   CHECK(cli.must("cd \"$XDG_CACHE_HOME\"/walcrash; ls | wc -l; ls *8910.trace") ==
-        "10\n012345678910.trace\n");
+        "15\n012345678910.trace\n");
 
   const Outcome outcome = cli.sh("XDG_CACHE_HOME=$PWD/d walcrash run --dir d --observe 'cat f' " +
                                  workload("echo > f"));

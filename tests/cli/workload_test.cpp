@@ -19,7 +19,7 @@ TEST_CASE("redirected input reaches the workload, in each added run too") {
                   "d/f; rm d/f'",
                   from, runs));
   CHECK(cli.must("sort -u seen") == cli.must("cksum <input"));
-  CHECK(cli.must("wc -l <seen") == (runs.empty() ? "1\n" : "3\n"));
+  CHECK(cli.must("wc -l <seen") == (runs.empty() ? "1\n" : "5\n"));
 }
 
 TEST_CASE("input that never comes does not hold a run up") {

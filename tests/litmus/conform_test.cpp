@@ -105,7 +105,7 @@ TEST_CASE("a tree is allowed only whole, and only at its moments") {
     CHECK(moments(never).empty());
   }
   CHECK_FALSE(states.allows({}, 0));
-  CHECK(states.allowed_trees(100).value().size() == 6);
+  CHECK(states.allowed_trees(100).value().size() == 4);
   CHECK_FALSE(states.allowed_trees(3));
 }
 

@@ -53,8 +53,15 @@ TEST_CASE("a rule reads back from the text that shows it") {
 TEST_CASE("only legacy-fdatasync gives up one of linux's barriers") {
   for (const Model& model : load_all({"all"})) {
     const auto kept = [&](const Rule& inherited) {
-      return !std::holds_alternative<Barrier>(inherited.body) ||
-             std::ranges::find(model.rules, inherited) != model.rules.end();
+      const auto* weak = std::get_if<Barrier>(&inherited.body);
+      if (weak == nullptr) return true;
+      return std::ranges::any_of(model.rules, [&](const Rule& rule) {
+        const auto* own = std::get_if<Barrier>(&rule.body);
+        if (own == nullptr) return false;
+        Barrier same = *own;
+        same.forces = same.forces & weak->forces;
+        return same == *weak;
+      });
     };
     CHECK(std::ranges::all_of(load("linux").rules, kept) == (model.name != "legacy-fdatasync"));
   }

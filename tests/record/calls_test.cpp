@@ -127,9 +127,10 @@ int verdict(const std::string& arguments) {
         export SHOW='stat -c "%N %F %a %u" * n/* 2>&1; cksum $(find f g n -type f 2>&1) 2>&1'
         walcrash record --dir d -o trace -- calls {} || exit
         export LEFT="$(cd d; eval "$SHOW")"
-        walcrash check trace --jobs 1 --sector 4096 \
+        walcrash check trace --jobs 1 --sector 4096 --model {} \
           --check '[ ! -s "$WALCRASH_MARKS" ] || [ "$(eval "$SHOW")" = "$LEFT" ]')sh",
-                      arguments))
+                      // Only where the cache is flushed do these force an overwrite.
+                      arguments, arguments == "sync" || arguments == "syncfs" ? "ext4" : "linux"))
       .status;
 }
 

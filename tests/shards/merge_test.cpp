@@ -90,7 +90,11 @@ TEST_CASE("shards that do not belong together are refused") {
     change(shards);
     merge(shards, false);
   };
-  CHECK_THROWS_WITH(refusal([](auto& all) { all.pop_back(); }), Has("shard 3/3 is missing"));
+  std::vector<Result> fewer = finished();
+  fewer.pop_back();
+  const Result part = merge(fewer, false);
+  CHECK(part.verdict == Verdict::kBounded);
+  CHECK_THAT(part.scope.limits.at(0).text, Has("shard 3/3 is missing"));
   CHECK_THROWS_WITH(refusal([](auto& all) { all[2] = all[0]; }), Has("1/3 is given twice"));
   CHECK_THROWS_WITH(refusal([](auto& all) { all[2].share->shard.index = 4; }), Has("no shard 4/3"));
   CHECK_THROWS_WITH(refusal([](auto& all) { all[1].share->shard.count = 4; }), Has("same N"));

@@ -167,7 +167,7 @@ TEST_CASE_METHOD(TraceFile, "events that cannot happen are refused") {
       {Allocate{kLog, {9, 3}}, "bad range"},
       {SetPermissions{kLog, {0170000}}, "bad mode"},
       {Sync{.began = EventId{15}}, "begins after it returns"},
-      {Sync{.kind = SyncKind{7}}, "unknown kind"},
+      {Sync{.kind = SyncKind{9}}, "unknown kind"},
       {Mark{{0, 999}}, "outside the recorded data"},
   };
   for (const auto& [action, cause] : cases) {

@@ -158,7 +158,10 @@ TEST_CASE("bench times every choice, and names only a proved strategy", "[slow]"
       "mkdir d && walcrash bench d --model legacy-fdatasync --repeats 2 --segments 8 "
       "--segment-size 65536 --preemptions 0 --json b.json && rmdir d");
   const Json document = Json::parse(box.read("b.json"));
-  CHECK(document.at("timings").size() == 5 + 5 + 28 + 3 + 2 + 2);
+  const auto whole = std::ranges::count(document.at("timings"), Json("whole"),
+                                        [](const Json& one) { return one.at("task"); });
+  CHECK(whole > 0);
+  CHECK(std::ssize(document.at("timings")) == 5 + 5 + 28 + 3 + 2 + 2 + whole);
   for (const Json& timing : document.at("timings")) {
     CHECK(timing.at("seconds").size() == 2);
     CHECK(timing.at("median").get<double>() > 0);
@@ -166,7 +169,8 @@ TEST_CASE("bench times every choice, and names only a proved strategy", "[slow]"
   CHECK(document.at("timings").at(3).at("verdict") == Json("violation"));  // sparse
   const std::string init = document.at("fastest").at(0).get<std::string>();
   CHECK((init == "init=pwritev" || init == "init=write"));
-  CHECK_THAT(std::string(lines_of(out).back()), Has("fastest") && Has(init));
+  // Two tries cannot tell any two apart.
+  CHECK_THAT(out, Has(document.at("tied").empty() ? "The fastest" : "A tie") && Has(init));
 }
 
 }  // namespace walcrash::wal
