@@ -125,6 +125,10 @@ class Proof {
         session_->catalog->faults.empty()) {
       search::require_change_at_a_mark(*session_->expectations, session_->checks.names.size(),
                                        options_->deadline);
+      if (auto limit = search::marks_ahead_of_writes(
+              *session_->expectations, session_->checks.names.size(), options_->deadline)) {
+        result::add_limit(result_, {.text = std::move(*limit)});
+      }
     }
     if (second_crash_ != nullptr && result_.scope.covered == options_->cover)
       require_recovery_write();

@@ -135,14 +135,44 @@ void require_sight(SearchContext& context, std::span<const std::string> names) {
   }
 }
 
-void require_change_at_a_mark(Expectations& expected, std::size_t checks, Deadline deadline) {
-  const auto changes_in = [&](std::size_t stretch) {
+namespace {
+
+// Whether an observer prints otherwise at the end of a stretch between promises than at its start.
+auto change_finder(Expectations& expected, std::size_t checks, Deadline deadline) {
+  return [&expected, checks, deadline](std::size_t stretch) {
     const auto [begin, end] = expected.ends_of(stretch);
     for (Question question{.deadline = deadline}; question.check < checks; ++question.check) {
       if (!expected.intact(question, begin).same_as(expected.intact(question, end))) return true;
     }
     return false;
   };
+}
+
+}  // namespace
+
+std::optional<std::string> marks_ahead_of_writes(Expectations& expected, std::size_t checks,
+                                                 Deadline deadline) {
+  const auto changes_in = change_finder(expected, checks, deadline);
+  const std::vector<std::string>& marks = expected.catalog().marks;
+  const std::size_t count = marks.size();
+  if (count < 3 || !changes_in(count)) return std::nullopt;
+  const std::size_t quiet = changes_in(count - 1) ? count - 2 : count - 1;
+  if (changes_in(quiet)) return std::nullopt;
+  const std::string shape = mask_names(marks[quiet]);
+  for (std::size_t mark = count; mark-- > 0;) {
+    if (mask_names(marks[mark]) != shape || !changes_in(mark)) continue;
+    return fmt::format(
+        "Marks seem to come before their work is written: the observer sees no change at \"{}\", "
+        "and one after "
+        "the last mark. It cannot tell what was still in memory, so compare the marks with the "
+        "data in a --check.",
+        marks[quiet]);
+  }
+  return std::nullopt;
+}
+
+void require_change_at_a_mark(Expectations& expected, std::size_t checks, Deadline deadline) {
+  const auto changes_in = change_finder(expected, checks, deadline);
   const sim::Catalog& catalog = expected.catalog();
   std::size_t stretch = 0;
   while (stretch <= catalog.promises.size() && !changes_in(stretch)) ++stretch;

@@ -1,6 +1,7 @@
 // Tests of the checker itself. Each throws an Error that names the cause.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,6 +19,12 @@ void require_sight(SearchContext& context, std::span<const std::string> names);
 
 // If there are marks, observers that see a change at all must see one before some mark.
 void require_change_at_a_mark(Expectations& expected, std::size_t checks, Deadline deadline);
+
+// An observer's truth is what was written, so it cannot see work that is acknowledged while still
+// in memory. Returns a limit if the run looks so: one of the last two marks brings no change,
+// though an earlier one like it did, and a change follows the last.
+std::optional<std::string> marks_ahead_of_writes(Expectations& expected, std::size_t checks,
+                                                 Deadline deadline);
 
 // Runs a few classes again with another member. Another answer means that
 // the check is not repeatable, or that it learnt something without a read that was noted.

@@ -25,6 +25,16 @@ TEST_CASE("an observer that sees a change only after the last mark is an error")
   cli.run(kProved, "--observe 'cat f'", fmt::format("echo begun; {}; echo saved", kSafeReplace));
 }
 
+TEST_CASE("an observer gives no proof where marks run ahead of a flush now and then") {
+  const std::string start =
+      "flush() { echo $1 > t; sync t; mv t f; sync .; }; flush 1; echo saved 1; ";
+  CHECK_THAT(
+      Cli().run(kBounded, "--observe 'cat f'", start + "echo saved 2; echo saved 3; flush 3").out,
+      Has("before their work is written"));
+  Cli().run(kProved, "--observe 'cat f'", start + "flush 3; echo saved 2; echo saved 3");
+  Cli().run(kProved, "--observe 'cat f'", start + "flush 2; echo saved 2; echo closing; flush 3");
+}
+
 TEST_CASE("a second crash of a recovery that never writes is an error") {
   const Cli cli;
   cli.record(kSafeReplace);
