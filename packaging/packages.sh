@@ -6,6 +6,7 @@
 # asked for. A test that needs what conda-forge lacks is skipped.
 readonly PACKAGES='
 build            g++                      gxx             program  c++
+build            binutils                 binutils        program  ar
 build            cmake                    cmake           program  cmake
 build            ninja-build              ninja           program  ninja
 build            pkgconf                  pkg-config      program  pkg-config

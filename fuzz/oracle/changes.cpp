@@ -75,6 +75,25 @@ class Lister {
     change.block = block;
   }
 
+  // Whether a syncfs follows this write, and no write passes the block before one has covered all.
+  bool stays_last(InodeId file, std::uint64_t block) const {
+    bool is_synced = false;
+    for (std::size_t i = event_; i < trace_.events.size(); ++i) {
+      const trace::Action& action = trace_.events.at(i).action;
+      const auto* write = std::get_if<trace::Write>(&action);
+      if (write != nullptr && write->inode == file &&
+          write->offset + write->data.size > block + kBlock)
+        return false;
+      const auto* sync = std::get_if<trace::Sync>(&action);
+      if (sync == nullptr || sync->kind != trace::SyncKind::kSyncfs ||
+          !share_filesystem(trace_, sync->inode, file))
+        continue;
+      if (sync->error == 0 && index_of(sync->began) == i) return true;
+      is_synced = true;
+    }
+    return is_synced;
+  }
+
   void write_block(InodeId file, std::uint64_t block, Range part, Kind again) {
     const auto [allocated, first] = written_.try_emplace({file, block}, event_);
     if (first) add_allocation(file, block, true);
@@ -103,7 +122,8 @@ class Lister {
       const Range part = range.within({block, block + kBlock});
       if (!part.empty())
         write_block(write.inode, block, part,
-                    part.end > old_size ? Kind::kAppend : Kind::kOverwrite);
+                    part.end > old_size && stays_last(write.inode, block) ? Kind::kAppend
+                                                                          : Kind::kOverwrite);
       const std::uint64_t reached = std::min(range.end, block + kBlock);
       if (reached <= old_size) continue;
       unsynced_from_.try_emplace(write.inode, old_size);

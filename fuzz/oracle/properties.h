@@ -21,8 +21,8 @@ struct Case {
   Enumeration truth;       // covers the whole trace
 
   template <typename... Args>
-  [[noreturn]] void refute(fmt::format_string<Args...> format, const Args&... args) const {
-    throw Error(fmt::vformat(format, fmt::make_format_args(args...)) + "\n" + text());
+  [[noreturn]] void refute(fmt::format_string<Args...> format, Args&&... args) const {
+    throw Error(fmt::format(format, std::forward<Args>(args)...) + "\n" + text());
   }
 
   std::string text() const;

@@ -21,15 +21,15 @@ class Error : public std::runtime_error {
 std::string errno_text(int error);
 
 template <typename... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> format, const Args&... args) {
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
 // Fails with the message and the text of the current errno.
 template <typename... Args>
-[[noreturn]] void fail_errno(fmt::format_string<Args...> format, const Args&... args) {
+[[noreturn]] void fail_errno(fmt::format_string<Args...> format, Args&&... args) {
   const int error = errno;
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)) + ": " + errno_text(error));
+  throw Error(fmt::format(format, std::forward<Args>(args)...) + ": " + errno_text(error));
 }
 
 // Asserts an invariant of our own, in every build.

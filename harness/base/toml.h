@@ -57,8 +57,8 @@ class TomlValue {
 
   // Fails at this value's place.
   template <typename... Args>
-  [[noreturn]] void reject(fmt::format_string<Args...> format, const Args&... args) const {
-    fail("{}: {}", place(), fmt::vformat(format, fmt::make_format_args(args...)));
+  [[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) const {
+    fail("{}: {}", place(), fmt::format(format, std::forward<Args>(args)...));
   }
 
  private:

@@ -62,7 +62,7 @@ enum class Kind : std::uint8_t {
   kPunch,          // "punch": data, a sector of a whole block that fallocate drops
   kExchange,       // "exchange": entry, either name of one that moves no directory across
   kFirstLink,      // "first-link": entry, the first name of an O_TMPFILE file
-  kAppend,         // "append": data, a sector of a block that held data, and that the write grows
+  kAppend,         // "append": the same, if it grows a file whose last block it is at a syncfs
 };
 using Kinds = Set<Kind>;
 

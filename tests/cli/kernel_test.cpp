@@ -65,8 +65,11 @@ TEST_CASE("only a long truncation on Btrfs may stop on the way") {
   }
 }
 
-TEST_CASE("syncfs forces an append everywhere, and an overwrite where it flushes the cache") {
+TEST_CASE("syncfs forces the last append everywhere, and an overwrite where it flushes the cache") {
   Cli().run(kProved, kSavedIsNew, "echo new >> f; sync -f .; echo saved");
+  const std::string has_new = R"(--check '[ ! -s "$WALCRASH_MARKS" ] || grep -qa new f')";
+  Cli().run(kProved, has_new, "echo new >> f; sync -f .; echo saved; seq 2000 >> f");
+  Cli().run(kViolation, has_new, "echo new >> f; seq 2000 >> f; sync -f .; echo saved");
   const std::string in_place = "echo new 1<> f; sync -f .; echo saved";
   CHECK_THAT(Cli().run(kViolation, kSavedIsNew, in_place).out, Has("filesystem-sync"));
   Cli().run(kProved, fmt::format("{} --model ext4 --model btrfs", kSavedIsNew), in_place);

@@ -14,6 +14,34 @@ using model::Kind;
 constexpr std::uint64_t kMaxHoleSteps = 16384;
 constexpr std::uint64_t kStepsAtEachEnd = 64;
 
+// By event: whether it is a write that a syncfs follows, with no write to a later block of its file
+// in between. Only then must the size that the syncfs forces wait for this write's last block.
+std::vector<bool> writes_that_end_files(const Effects& effects) {
+  const trace::Trace& trace = effects.trace();
+  std::vector<bool> ends(trace.events.size());
+  // By root with a syncfs ahead: how many blocks each file is written to until then.
+  std::unordered_map<InodeId, std::unordered_map<InodeId, std::uint64_t>> reached;
+  for (std::size_t i = trace.events.size(); i-- > 0;) {
+    const auto id = id_at<EventId>(i);
+    const trace::Event& event = trace.events[id];
+    if (const auto* sync = std::get_if<trace::Sync>(&event.action);
+        sync != nullptr && sync->kind == trace::SyncKind::kSyncfs) {
+      auto& files = reached[trace.roots.holding(sync->inode)];
+      const bool covers_all = sync->error == 0 && sync->began == id &&
+                              !std::ranges::binary_search(effects.variant.dropped, id);
+      if (covers_all) files.clear();
+    } else if (const auto* write = std::get_if<trace::Write>(&event.action)) {
+      const auto files = reached.find(trace.roots.holding(write->inode));
+      if (files == reached.end()) continue;
+      const std::uint64_t blocks = blocks_of({write->offset, write->offset + write->data.size}).end;
+      std::uint64_t& later = files->second[write->inode];
+      ends[i] = blocks >= later && event.request == trace::RequestId{};
+      later = std::max(later, blocks);
+    }
+  }
+  return ends;
+}
+
 }  // namespace
 
 FileEffects::FileEffects(const model::Model& model, Effects& effects, Issue issue)
@@ -21,7 +49,8 @@ FileEffects::FileEffects(const model::Model& model, Effects& effects, Issue issu
       issue_(std::move(issue)),
       stale_bytes_(hazard_rule(model, Hazard::kStaleBytes) != nullptr),
       lazy_allocation_(hazard_rule(model, Hazard::kLazyAllocation) != nullptr),
-      lagging_size_(hazard_rule(model, Hazard::kLaggingSize) != nullptr) {
+      lagging_size_(hazard_rule(model, Hazard::kLaggingSize) != nullptr),
+      ends_file_(writes_that_end_files(effects)) {
   if (hazard_rule(model, Hazard::kBlockReuse) != nullptr) reuse_.emplace(effects);
 }
 
@@ -44,7 +73,9 @@ void FileEffects::write(const trace::Write& write, EventId event) {
     if (fresh && stale_bytes_) {
       expose_stale(cells, block.content);
     } else {
-      const Kind again = part.end > size_of(write.inode) ? Kind::kAppend : Kind::kOverwrite;
+      const bool is_last = number + 1 == numbers.end && ends_file_[index_of(event)];
+      const Kind again =
+          is_last && part.end > size_of(write.inode) ? Kind::kAppend : Kind::kOverwrite;
       set_sectors(cells, part,
                   {.value = index_of(block.content), .kind = fresh ? Kind::kFill : again});
     }

@@ -54,6 +54,7 @@ class FileEffects {
   bool lagging_size_;
   // With "lagging-size": how much of a file that writes have grown was resized or synced.
   std::unordered_map<InodeId, std::uint64_t> settled_sizes_;
+  std::vector<bool> ends_file_;  // by event; see writes_that_end_files
   std::optional<BlockReuse> reuse_;
   std::unordered_map<CellId, Block> blocks_;  // by first cell
 };
