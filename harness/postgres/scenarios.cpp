@@ -111,6 +111,11 @@ void put_in_terms_of_sql(result::Finding& finding, scenario::Calls calls) {
   for (const result::Call& call : calls.first(finding.calls_before)) {
     if (is_promise_of_sql(call)) finding.last_promise = call;
   }
+  const auto is_about_file_names = [](const std::string& hint) {
+    return hint.find("usual pattern") != std::string::npos;
+  };
+  if (finding.bad_call && finding.bad_call->path.starts_with("pg_wal/"))
+    std::erase_if(finding.hints, is_about_file_names);
   if (!finding.lost.empty()) return;
   finding.hints = {
       "Nothing is lost here, so no sync can help: recovery gets this state wrong, or the WAL was "

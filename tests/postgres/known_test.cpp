@@ -155,14 +155,15 @@ TEST_CASE("a lost prepare is known only where recovery looked under the wrong ep
 
 TEST_CASE("a damaged unlogged sequence is known only until the next checkpoint") {
   const auto calls = trace_of(
-      "1 create base/5/7_init; 1 write base/5/7_init (8192 bytes at 0); 2 fsync global/pg_control");
+      "1 create base/5/7_init; 1 write base/5/7_init (8192 bytes at 0); 2 fsync global/pg_control; "
+      "3 mark CHECKPOINT");
   const auto page = [&](std::uint32_t calls_before) {
     return page_of(calls, {.calls_before = calls_before,
                            .lost = {{.call = calls[1]}},
                            .output = "FATAL:  s takes no write: bad magic number in sequence"});
   };
-  CHECK(page(2) == "unlogged-sequence.md");
-  CHECK(page(3).empty());
+  CHECK(page(3) == "unlogged-sequence.md");
+  CHECK(page(4).empty());
 }
 
 TEST_CASE("a lost write of WAL is known only beside a tablespace's lost link") {

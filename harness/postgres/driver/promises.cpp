@@ -28,7 +28,7 @@ void Promises::begin(std::string_view sql) {
   const std::scoped_lock lock(mutex_);
   if (!is_checkpoint(sql) && ++running_ > 1) several_commits_ = true;
   const std::optional<DriverOptions::Test>& test = options_.test;
-  if (test && hash_mix(test->seed, ++statements_) % test->checkpoint_odds == 0) {
+  if (test && ++statements_ % test->checkpoint_odds == test->seed % test->checkpoint_odds) {
     ask_primary("CHECKPOINT");
   }
 }

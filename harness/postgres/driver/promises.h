@@ -23,7 +23,8 @@ struct DriverOptions {
   // A regression test has thousands of statements, most of which only read. Those promise nothing.
   struct Test {
     std::uint64_t seed = 0;
-    std::uint64_t checkpoint_odds = 1;  // one statement in so many has a checkpoint before it
+    std::uint64_t checkpoint_odds =
+        1;  // each so many statements have one checkpoint, at a seeded place
   };
   std::optional<Test> test;
 };
