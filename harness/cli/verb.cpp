@@ -29,7 +29,8 @@ class HelpFormatter : public CLI::Formatter {
 
 // Throws Error for a word that `verb` could not place.
 void refuse_extras(const CLI::App& verb) {
-  for (const std::string& word : verb.remaining()) {
+  for (std::string word : verb.remaining()) {
+    std::erase(word, '\0');
     if (word == "--") continue;
     std::vector<std::string> known;
     if (word.starts_with('-') && word.size() > 1) {
@@ -59,17 +60,39 @@ void tell_of_replaced_values(const CLI::App& verb) {
   }
 }
 
-// Takes the workload out of `words`, and past CLI11's reading of `[a,b]` as a list.
-void hand_over_workload(CLI::App& program, std::vector<std::string>& words) {
+// CLI11 reads `[a,b]` as a list, and so would split the checker `[ -e a ] || [ -e b ]`. A zero
+// byte, which no argument can hold, hides the last bracket from it until the value is stored.
+constexpr std::string_view kHiddenBracket{"]\0", 2};
+
+std::string without_hiding(std::string word) {
+  if (word.ends_with(kHiddenBracket)) word.pop_back();
+  return word;
+}
+
+void hide_brackets(CLI::App& program, std::vector<std::string>& words) {
+  for (std::string& word : words) {
+    if (word.ends_with(']')) word.push_back('\0');
+  }
+  for (std::vector<CLI::App*> waiting{&program}; !waiting.empty();) {
+    CLI::App* verb = waiting.back();
+    waiting.pop_back();
+    for (CLI::Option* option : verb->get_options()) option->transform(without_hiding);
+    std::ranges::copy(verb->get_subcommands({}), std::back_inserter(waiting));
+  }
+}
+
+// Takes the workload out of `words`. Returns how many it has.
+std::size_t hand_over_workload(CLI::App& program, std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
-  if (dashes == words.end()) return;
+  if (dashes == words.end()) return 0;
   for (CLI::App* verb : program.get_subcommands({})) {
     CLI::Option* workload = verb->get_option_no_throw("WORKLOAD");
     if (verb->get_name() != words.front() || workload == nullptr) continue;
     workload->allow_extra_args(false)->add_result(std::vector(dashes + 1, words.end()));
     words.erase(dashes, words.end());
-    return;
+    return workload->count();
   }
+  return 0;
 }
 
 }  // namespace
@@ -132,7 +155,8 @@ const Verb* Verb::choose(std::vector<std::string> words) {
     words.erase(words.begin());
     words.insert(std::ranges::find(words, "--"), "--help");
   }
-  hand_over_workload(*this, words);
+  hide_brackets(*this, words);
+  const std::size_t handed = hand_over_workload(*this, words);
   std::ranges::reverse(words);  // as CLI11 wants them
 
   std::optional<std::string> mistake;
@@ -159,6 +183,9 @@ const Verb* Verb::choose(std::vector<std::string> words) {
     // A misspelled option comes first, since it may be why another is missing.
     for (const Verb* verb : path) refuse_extras(*verb);
     if (mistake) fail("{}", *mistake);
+    if (handed > 0 && path.back()->count("WORKLOAD") > handed) {
+      fail("unexpected argument '{}'", path.back()->get_option("WORKLOAD")->results().at(handed));
+    }
     if (!path.back()->run) fail("a verb is required");
     path.back()->refuse_excluded();
     refuse_clashes(*path.back());
