@@ -52,9 +52,9 @@ class RealStrace {
 };
 
 constexpr std::string_view kCalls = R"(exec "${PYTHON3:-/usr/bin/python3}" -IS - <<'END'
-import fcntl, mmap, os, socket, threading
+import ctypes, fcntl, mmap, os, socket, threading
 f = os.open('d/x', os.O_RDWR | os.O_CREAT | os.O_DSYNC, 0o640)
-os.writev(f, [b'ab', b'', b'cd']); os.pwritev(f, [b'e', b'f'], 9, os.RWF_SYNC)
+os.writev(f, [b'ab', b'', b'cd']); os.pwritev(f, [b'e', b'f'], 9, 4)  # RWF_SYNC
 os.lseek(f, 1, 0); os.read(f, 1); os.write(f, b'\0"\\\xff')
 g = os.open('d', os.O_TMPFILE | os.O_RDWR); os.write(g, b'unnamed')
 os.link(f'/proc/self/fd/{g}', 'd/y', src_dir_fd=f, follow_symlinks=True)
@@ -62,7 +62,8 @@ os.unlink('d/x'); os.fchmod(f, 0o600)
 fcntl.fcntl(f, fcntl.F_SETFL, os.O_APPEND); os.pwrite(f, b'end', 0)
 thread = threading.Thread(target=lambda: (os.write(g, b'thread'), os.fdatasync(g)))
 thread.start(); thread.join()
-os.sendfile(g, f, 0, 2); os.copy_file_range(f, g, 2, 1, 30); os.posix_fallocate(g, 0, 5000)
+os.sendfile(g, f, 0, 2); at = lambda n: ctypes.byref(ctypes.c_long(n))
+ctypes.CDLL(None).copy_file_range(f, at(1), g, at(30), 2, 0); os.posix_fallocate(g, 0, 5000)
 a, b = socket.socketpair(); socket.send_fds(a, [b'x'], [g]); os.close(g)
 g = socket.recv_fds(b, 1, 1)[1][0]; os.write(g, b'passed'); os.ftruncate(g, 20)
 sub = os.open('d/link', os.O_RDONLY); os.rename('d/sub', 'd/moved'); os.fchdir(sub)
@@ -86,7 +87,7 @@ TEST_CASE_METHOD(RealStrace, "an imported trace equals a recorded one") {
       "fallocate -l 9000 d/f; fallocate -p -o 1 -l 2 d/f; truncate -s 2 d/f; : > d/f; : > d/f",
       "echo 0123456789 | dd of=d/f bs=4 seek=1 oflag=sync conv=notrunc,fdatasync 2> /dev/null",
       // Without a journal, whose header is random.
-      "sqlite3 d/db 'pragma journal_mode=memory' 'create table t(x); insert into t values (1); "
+      "sqlite3 -list d/db 'pragma journal_mode=memory' 'create table t(x); insert into t values (1); "
       "select x "
       "from t'",
       kCalls);
@@ -134,7 +135,7 @@ TEST_CASE_METHOD(RealStrace, "a real log that leaves something open is refused")
       {full, "cp script d/f", "walcrash record"},
       {full, "cat d/f; mv d e", "moves the directory under test"},
       {full, "mkdir in/x; echo a > in/y", "earlier change"},
-      {full, "sqlite3 d/db 'pragma journal_mode=wal; create table t(x)'", "db-shm is mapped"},
+      {full, "sqlite3 -list d/db 'pragma journal_mode=wal; create table t(x)'", "db-shm is mapped"},
       {"exec 7> d/f; " + full, "echo a >&7", "how it was opened"},
       {"echo other > d/f; " + full, "head -c 2 d/f > /dev/null", "--before"},
       {full, "echo a > elsewhere", "give --dir as the log names it"},
@@ -199,7 +200,7 @@ TEST_CASE_METHOD(RealStrace, "marks that may have sat in a buffer are a limit") 
 }
 
 TEST_CASE_METHOD(RealStrace, "a mapped file can be ignored") {
-  run(kStrace, "sqlite3 d/db 'pragma journal_mode=wal; create table t(x)'");
+  run(kStrace, "sqlite3 -list d/db 'pragma journal_mode=wal; create table t(x)'");
   box.must(fmt::format("{} --ignore '*-shm'", kImport));
   CHECK_THAT(listing("i"), Has("write db-wal") && !Has("db-shm"));
 }
