@@ -50,17 +50,20 @@ void make_filesystem(std::vector<std::string> command, const std::string& device
 // Does something that the kernel or another program might do after `op`.
 void disturb(WorkloadDirectory& directory, const litmus::Operation& op, litmus::Random& random) {
   const auto commit = [&] {
-    directory.perform({.kind = random.pick({kBackgroundCommit, kBackgroundCommit, kBackgroundFsync})});
+    directory.perform(
+        {.kind = random.pick({kBackgroundCommit, kBackgroundCommit, kBackgroundFsync})});
   };
   if (!random.one_in(3)) commit();
   // Blocks of the write, one at a time and in any order.
   constexpr std::uint64_t kBlock = LoggedDisk::kBlockSize;
   const std::uint64_t first = op.offset / kBlock;
-  const std::uint64_t blocks = op.data.empty() ? 0 : ((op.offset + op.data.size() - 1) / kBlock) - first + 1;
+  const std::uint64_t blocks =
+      op.data.empty() ? 0 : ((op.offset + op.data.size() - 1) / kBlock) - first + 1;
   for (std::uint64_t left = std::min(blocks, std::uint64_t{3}); left > 0; --left) {
     if (random.one_in(3)) continue;
     const std::uint64_t offset = (first + random.below(blocks)) * kBlock;
-    directory.perform({.kind = kBackgroundWriteback, .path = op.path, .offset = offset, .size = kBlock});
+    directory.perform(
+        {.kind = kBackgroundWriteback, .path = op.path, .offset = offset, .size = kBlock});
     commit();
     // By now it has arrived, and the next commit may map it.
     if (random.one_in(2)) commit();

@@ -105,7 +105,8 @@ CrashStates::CrashStates(const Program& workload, const model::Model& model) : m
     // an op in flight are among those just before its sync, or else at its end.
     const bool syncs =
         events.size() > before && std::holds_alternative<trace::Sync>(events.back().action);
-    if (op.kind == Operation::Kind::kTmpfile && (op.flags & O_DSYNC) != 0) before_inner_sync_[events_at_.size()] = before;
+    if (op.kind == Operation::Kind::kTmpfile && (op.flags & O_DSYNC) != 0)
+      before_inner_sync_[events_at_.size()] = before;
     events_at_.push_back(events.size() - (syncs ? 1 : 0));
   }
   events_at_.push_back(events.size());
@@ -156,7 +157,8 @@ bool CrashStates::for_each_state(std::size_t moment, std::uint32_t sector,
     return sim::for_each_state(trace_, *model_, sector, events, visit);
   };
   const auto inner = before_inner_sync_.find(moment);
-  return visit_after(events_at_.at(moment)) && (inner == before_inner_sync_.end() || visit_after(inner->second));
+  return visit_after(events_at_.at(moment)) &&
+         (inner == before_inner_sync_.end() || visit_after(inner->second));
 }
 
 }  // namespace walcrash::litmus

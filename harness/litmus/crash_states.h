@@ -38,7 +38,8 @@ class CrashStates {
   const model::Model* model_;
   sim::TracePtr trace_;
   std::vector<std::size_t> events_at_;  // by moment
-  std::map<std::size_t, std::size_t> before_inner_sync_;  // the same, for a call that goes on after one
+  std::map<std::size_t, std::size_t>
+      before_inner_sync_;  // the same, for a call that goes on after one
 };
 
 }  // namespace walcrash::litmus

@@ -22,16 +22,24 @@ TEST_CASE("the other tools are durable on the common filesystems", "[.full]") {
 
 TEST_CASE("the built-in log creates and removes segments with PostgreSQL's syncs", "[slow]") {
   const Sandbox box;
-  box.write("w.sql", "SELECT pg_switch_wal(); CREATE TABLE t (); SELECT pg_switch_wal(); CHECKPOINT; DROP TABLE t;");
+  box.write("w.sql",
+            "SELECT pg_switch_wal(); CREATE TABLE t (); SELECT pg_switch_wal(); CHECKPOINT; DROP "
+            "TABLE t;");
   // Only a finding's trace is kept.
-  run_postgres(box, "--sql w.sql --cover plug --set wal_recycle=off --set synchronous_commit=off --keep k", 1);
+  run_postgres(
+      box, "--sql w.sql --cover plug --set wal_recycle=off --set synchronous_commit=off --keep k",
+      1);
   const std::string options = " d --set recycle=off --set concurrent=off";
-  box.must("walcrash wal init" + options + " && ASAN_OPTIONS=detect_leaks=0 walcrash record --dir d -o t -- walcrash wal write" + options);
+  box.must("walcrash wal init" + options +
+           " && ASAN_OPTIONS=detect_leaks=0 walcrash record --dir d -o t -- walcrash wal write" +
+           options);
   // From the first creation or removal up to the commit's sync or the next such call.
   const auto steps = [&](std::string_view trace, std::string_view call) {
-    return box.must(fmt::format(R"(walcrash show {} | awk '$4 !~ /^(pg_)?wal/ || $3 == "write" {{ next }}
+    return box.must(
+        fmt::format(R"(walcrash show {} | awk '$4 !~ /^(pg_)?wal/ || $3 == "write" {{ next }}
         on && $3 ~ /fdatasync|create|unlink/ {{ exit }}
-        on || $3 == "{}" {{ on = 1; print $3, $4 ~ /te?mp/ ? "temporary" : $4 ~ /\// ? "segment" : "folder" }}')", trace, call));
+        on || $3 == "{}" {{ on = 1; print $3, $4 ~ /te?mp/ ? "temporary" : $4 ~ /\// ? "segment" : "folder" }}')",
+                    trace, call));
   };
   for (const auto& [call, count] : {std::pair{"create", 6}, {"unlink", 2}}) {
     const std::string ours = steps("t", call);
