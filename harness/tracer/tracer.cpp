@@ -96,7 +96,7 @@ std::optional<Stop> Tracer::next_stop() {
   // waitpid prefers the youngest tracee, so two busy ones could starve the others.
   if (waiting_.empty() && ++turns_ % kTurnsPerRound == 0) others_are_waiting();
   if (waiting_.empty()) return wait();
-  const Stop stop = waiting_.front();
+  Stop stop = waiting_.front();
   waiting_.pop_front();
   return stop;
 }
@@ -307,7 +307,7 @@ std::optional<Stop> Tracer::enter(Task& task) {
   task.call = {call, {}, info->instruction_pointer, info->stack_pointer};
   std::ranges::copy(info->seccomp.args, task.call.values.begin());
   if (call->op == Op::kAsync) return start_errand(task);
-  const Stop stop{Stop::Kind::kEntry, task.tracee, task.call};
+  Stop stop{Stop::Kind::kEntry, task.tracee, task.call};
   if (call->op != Op::kGuarded) return stop;
   guard(stop);
   return std::nullopt;
