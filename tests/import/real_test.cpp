@@ -87,10 +87,8 @@ TEST_CASE_METHOD(RealStrace, "an imported trace equals a recorded one") {
       "fallocate -l 9000 d/f; fallocate -p -o 1 -l 2 d/f; truncate -s 2 d/f; : > d/f; : > d/f",
       "echo 0123456789 | dd of=d/f bs=4 seek=1 oflag=sync conv=notrunc,fdatasync 2> /dev/null",
       // Without a journal, whose header is random.
-      "sqlite3 -list d/db 'pragma journal_mode=memory' 'create table t(x); insert into t values "
-      "(1); "
-      "select x "
-      "from t'",
+      "sqlite3 d/db 'pragma journal_mode=memory; create table t(x); insert into t values (1)' "
+      "> /dev/null; echo saved",
       kCalls);
   CAPTURE(script);
   run("walcrash record --dir d -o r --", script);
