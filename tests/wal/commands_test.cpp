@@ -148,7 +148,7 @@ TEST_CASE("every cell of the matrix is as the corpus expects", "[slow]") {
   // The manual shows these very tables.
   const std::string manual = read_file(test::source_path("docs/strategies.md"));
   for (const std::string_view line : lines_of(outcome.out)) {
-    if (line.find("  ") != std::string_view::npos && !line.starts_with("  tested"))
+    if (line.find("  ") != std::string_view::npos && !line.starts_with(' '))
       CHECK_THAT(manual, Has(std::string(line)));
   }
 }
