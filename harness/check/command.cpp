@@ -47,7 +47,7 @@ std::vector<Check> list_checks(const Commands& commands) {
 std::shared_ptr<const Plan> make_plan(const Commands& commands) {
   validate(commands);
   return std::make_shared<const Plan>(
-      Plan{commands, list_checks(commands), LiveDirectory(commands.recording), checker_filter()});
+      Plan{commands, list_checks(commands), LiveDirectory(commands.recording)});
 }
 
 bool alike(const search::Answer& a, const search::Answer& b) {
@@ -66,6 +66,7 @@ search::Checks command_checks(const Commands& commands) {
   const auto plan = make_plan(commands);
   search::Checks checks{.observe = commands.observe.has_value(),
                         .allow_rollback = commands.allow_rollback,
+                        .rough_is_quicker = commands.trusted,
                         .make_checker = [plan] { return std::make_unique<CommandChecker>(plan); }};
   for (const Check& check : plan->checks) checks.names.push_back(check.name);
   return checks;

@@ -19,6 +19,9 @@ struct Commands {
   std::vector<std::string> environment;           // NAME=VALUE, on top of the caller's
   trace::Recording recording;  // a checker that reaches into its directories is an error
   record::Server server;       // runs beside each check
+  // Whether the commands are known to read nothing outside the state that could mislead them. Only
+  // then may a run go without the guards that see its reads.
+  bool trusted = false;
 };
 
 // One check for each command and item. Throws Error if the commands make no sense together.

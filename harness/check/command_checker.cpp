@@ -48,9 +48,18 @@ CommandChecker::CommandChecker(std::shared_ptr<const Plan> plan)
 }
 
 search::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline deadline) {
+  return run_watching(Watch::kAll, check, state, deadline);
+}
+
+search::Answer CommandChecker::run_roughly(std::size_t check, sim::View& state, Deadline deadline) {
+  return run_watching(plan_->commands.trusted ? Watch::kChanges : Watch::kAll, check, state, deadline);
+}
+
+search::Answer CommandChecker::run_watching(Watch watch, std::size_t check, sim::View& state,
+                                            Deadline deadline) {
   // One hang may be the machine's.
   for (bool has_hung = false;;) {
-    const auto answer = attempt(plan_->checks.at(check), state, nullptr, deadline);
+    const auto answer = attempt(plan_->checks.at(check), state, nullptr, watch, deadline);
     if (answer && (!answer->hung || std::exchange(has_hung, true))) return *answer;
   }
 }
@@ -58,12 +67,12 @@ search::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline
 search::Answer CommandChecker::run_on_copy(std::size_t check, sim::View& state,
                                            const RealCopy& copy, Deadline deadline) {
   while (true) {
-    if (auto answer = attempt(plan_->checks.at(check), state, &copy, deadline)) return *answer;
+    if (auto answer = attempt(plan_->checks.at(check), state, &copy, Watch::kAll, deadline)) return *answer;
   }
 }
 
 std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::View& state,
-                                                      const RealCopy* copy, Deadline deadline) {
+                                                      const RealCopy* copy, Watch watch, Deadline deadline) {
   workspace_.show(state, copy);
   SharedFiles::Turn turn(*plan_->shared);
   if (deadline.passed()) throw search::OutOfTime();
@@ -79,7 +88,7 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
   MissingPrograms programs(launch.environment);
   // An observer is only ever compared with itself, so it may print what is normalized.
   const bool normalize = copy == nullptr || errors.has_value();
-  Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize});
+  Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize}, watch);
   RunEnd end;
   try {
     end = trace(launch, watcher, turn, deadline);
@@ -114,7 +123,8 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
 
 RunEnd CommandChecker::trace(const tracer::Launch& launch, Watcher& watcher,
                              SharedFiles::Turn& turn, Deadline deadline) {
-  const CheckerRun run{&plan_->commands, &plan_->filter, &watcher, scratch_parent_,
+  const tracer::Filter& filter = watcher.sees_reads() ? plan_->filter : plan_->changes_filter;
+  const CheckerRun run{&plan_->commands, &filter, &watcher, scratch_parent_,
                        [&] { return turn.is_spoilt(outside_.used()); }};
   try {
     const Cores::Lease core(*plan_->cores);

@@ -28,7 +28,8 @@ struct Plan {
   Commands commands;
   std::vector<Check> checks;
   LiveDirectory live;
-  tracer::Filter filter;
+  tracer::Filter filter = checker_filter(Watch::kAll);
+  tracer::Filter changes_filter = checker_filter(Watch::kChanges);
   std::unique_ptr<Cores> cores = std::make_unique<Cores>();
   std::unique_ptr<SharedFiles> shared = std::make_unique<SharedFiles>();
   std::unique_ptr<Guests> guests = std::make_unique<Guests>();
@@ -40,15 +41,17 @@ class CommandChecker final : public search::Checker {
   explicit CommandChecker(std::shared_ptr<const Plan> plan);
 
   search::Answer run(std::size_t check, sim::View& state, Deadline deadline) override;
+  search::Answer run_roughly(std::size_t check, sim::View& state, Deadline deadline) override;
   trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) override;
   // `state` is the last of a run, and `copy` stands in for it.
   search::Answer run_on_copy(std::size_t check, sim::View& state, const RealCopy& copy,
                              Deadline deadline);
 
  private:
+  search::Answer run_watching(Watch watch, std::size_t check, sim::View& state, Deadline deadline);
   // Nothing if another run may have spoilt the answer.
   std::optional<search::Answer> attempt(const Check& check, sim::View& state, const RealCopy* copy,
-                                        Deadline deadline);
+                                        Watch watch, Deadline deadline);
   std::vector<std::string> environment(const Check& check, sim::View& state) const;
   RunEnd trace(const tracer::Launch& launch, Watcher& watcher, SharedFiles::Turn& turn,
                Deadline deadline);

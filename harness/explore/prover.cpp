@@ -37,7 +37,10 @@ void Prover::Session::reserve_workers(unsigned workers) {
 
 search::Ending Prover::Session::run(const search::Question& question, sim::View& view) {
   static const search::OrdinaryLines kNone;
-  return search::ending_of(checker(question.worker).run(question.check, view, question.deadline),
+  search::Checker& chosen = checker(question.worker);
+  return search::ending_of(question.rough
+                               ? chosen.run_roughly(question.check, view, question.deadline)
+                               : chosen.run(question.check, view, question.deadline),
                            ordinary_lines_.empty() ? kNone : ordinary_lines_[question.check]);
 }
 

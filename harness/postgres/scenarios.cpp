@@ -91,6 +91,7 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
   settings.commands.environment = cluster.environment();
   settings.commands.environment.push_back("WALCRASH_PG_SCENARIO=" + folder);
   settings.commands.timeout_seconds = kCheckSeconds;
+  settings.commands.trusted = true;
   return settings;
 }
 

@@ -23,9 +23,12 @@ Ending ending_of(Answer answer, const OrdinaryLines& ordinary) {
 }
 
 CheckOutcome Answers::get(const Question& question, std::vector<sim::Probe>& reads) {
-  Memo& memo = memos_[question.check];
   sim::Prober& prober = question.state->prober;
-  if (auto known = memo.recall(prober, reads)) return std::move(*known);
+  if (auto known = memos_[question.check].recall(prober, reads)) return std::move(*known);
+  Memo& memo = (question.rough ? rough_memos_ : memos_)[question.check];
+  if (auto known = question.rough ? memo.recall(prober, reads) : std::nullopt) {
+    return std::move(*known);
+  }
   CheckOutcome outcome = run(question, reads);
   if (memory_is_full_) return outcome;
   const std::size_t bytes = memo.remember(prober, reads, outcome);

@@ -18,6 +18,7 @@ struct Question {
   std::size_t check = 0;
   sim::State* state = nullptr;
   Deadline deadline;
+  bool rough = false;  // nothing is to be learnt from the reads; see Checker::run_roughly
 
   const sim::CrashPoint& point() const { return state->state_class.point(); }
 };
@@ -30,7 +31,7 @@ class Answers {
 
   // Past `memory` bytes, outcomes are no longer remembered, which costs only time.
   Answers(std::size_t checks, Run run, std::size_t memory = std::size_t{256} << 20U)
-      : memos_(checks), run_(std::move(run)), memory_(memory), saw_state_(checks) {}
+      : memos_(checks), rough_memos_(checks), run_(std::move(run)), memory_(memory), saw_state_(checks) {}
 
   // `reads` gets what the outcome depends on.
   CheckOutcome get(const Question& question, std::vector<sim::Probe>& reads);
@@ -50,6 +51,7 @@ class Answers {
   StripedCounter runs_;
   StripedCounter remembered_bytes_;
   std::vector<Memo> memos_;
+  std::vector<Memo> rough_memos_;  // for rough questions alone
   Run run_;
   std::size_t memory_;
   std::atomic<bool> memory_is_full_ = false;

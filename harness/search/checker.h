@@ -41,6 +41,11 @@ class Checker {
   // Throws Error if the checker is broken.
   virtual Answer run(std::size_t check, sim::View& state, Deadline deadline) = 0;
 
+  // The same, but it may take all of the state for read, if that is quicker than to find out.
+  virtual Answer run_roughly(std::size_t check, sim::View& state, Deadline deadline) {
+    return run(check, state, deadline);
+  }
+
   // For a second crash: runs the check again, and returns what it did to the state, as a trace that
   // starts from that state. The trace's own marks and exit are ignored. It need not note its reads.
   virtual trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) = 0;
@@ -70,6 +75,7 @@ struct Checks {
   bool allow_rollback = false;       // an observation of any earlier promise will do
   bool spot_check = true;            // look for reads that escape, and answers that vary
   bool must_be_able_to_fail = true;  // refuse a check that the trace gives nothing to judge
+  bool rough_is_quicker = false;     // see Checker::run_roughly
   std::function<std::unique_ptr<Checker>()> make_checker;
   Oracle oracle;  // if set, it alone judges
 };

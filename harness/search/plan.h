@@ -28,6 +28,8 @@ struct Plan {
   std::size_t from_event = 0;
   std::optional<std::size_t> to_event;  // skips the crash points after this many events
   std::optional<result::Shard> shard;
+  // Whether the states whose reads only `all` would use are asked about roughly.
+  bool rough_edges = false;
   // Whether to try the states that lose what a failing one loses, and more.
   bool past_failures = true;
   // Whether `all` estimates its size, and adds random states if that is too large for the time.

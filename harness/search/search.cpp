@@ -51,7 +51,10 @@ Search::Search(SearchContext& context, Plan plan)
       roots_(context.effects(), context.answers->checks(), plan_),
       sharding_(plan_.shard, roots_),
       finished_(rung_at(-1, plan_.first_rung)),
-      coverage_{.crash_points = roots_.points()} {}
+      coverage_{.crash_points = roots_.points()} {
+  // Only true reads tell whether a check depends on a cell whose versions are not all listed.
+  plan_.rough_edges &= std::ranges::none_of(context.effects().effects, &sim::Effect::coarse);
+}
 
 std::vector<Failure> Search::next_failures(Rung top) {
   while (finished_ < top && coverage_.end == End::kNotYet) {
@@ -99,7 +102,8 @@ std::optional<Failure> Search::try_class(unsigned worker, std::size_t position) 
 
   sim::State& state = context_->states.of(worker);
   path->load(state.state_class);
-  const Question question{worker, path->check, &state, context_->deadline};
+  const bool rough = plan_.rough_edges && rung_ == Rung::kEdges && !path->is_root();
+  const Question question{worker, path->check, &state, context_->deadline, rough};
   thread_local std::vector<sim::Probe> spare;  // allocating it would take as long as a look-up
   std::vector<sim::Probe> reads = std::move(spare);
   const CheckOutcome outcome = context_->ask(question, reads);

@@ -1,5 +1,6 @@
 #include "walcrash/check/reads/watcher.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,16 +11,27 @@ namespace walcrash::check {
 
 using tracer::Op;
 
-tracer::Filter checker_filter() {
-  return tracer::Filter([](const tracer::Call& call) {
+tracer::Filter checker_filter(Watch watch) {
+  using tracer::Trap;
+  constexpr tracer::Arg kFlags = tracer::Arg::kFlags;
+  const bool reads = watch == Watch::kAll;
+  return tracer::Filter([&](const tracer::Call& call) {
     switch (call.op) {
-      case Op::kMap: return tracer::Trap::if_no_bit(tracer::Arg::kFlags, MAP_ANONYMOUS);
+      case Op::kMap:
+        return reads ? Trap::if_no_bit(kFlags, MAP_ANONYMOUS) : Trap::if_any_bit(kFlags, MAP_SHARED);
+      case Op::kOpen: return reads ? Trap::always() : Trap::if_any_bit(kFlags, O_CREAT | O_TRUNC);
+      // A listing always stops, since its order is ours.
+      case Op::kRead:
+      case Op::kSeek:
+      case Op::kStat:
+      case Op::kAccess:
+      case Op::kReadlink: return reads ? Trap::always() : Trap::never();
       // A mapping counts as read, and as written if it could be, from the start.
       case Op::kProtect:
       case Op::kAdvise:
       case Op::kMsync:
-      case Op::kExit: return tracer::Trap::never();
-      default: return tracer::Trap::always();
+      case Op::kExit: return Trap::never();
+      default: return Trap::always();
     }
   });
 }
@@ -74,6 +86,7 @@ void Watcher::dispatch(StoppedCall& call) {
 
 void Watcher::finish() {
   locator_.finish();
+  if (!sees_reads()) return state_->touch_everything();
   const auto path = workspace_->find_unseen_use(tracker_);
   if (!path) return;
   fail(

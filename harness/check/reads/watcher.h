@@ -7,14 +7,20 @@
 
 namespace walcrash::check {
 
-// Traps every call that a Watcher has to see.
-tracer::Filter checker_filter();
+enum class Watch : std::uint8_t {
+  kAll,
+  kChanges,  // all of the state counts as read, which spares most stops
+};
+
+// Traps every call that such a Watcher has to see.
+tracer::Filter checker_filter(Watch watch);
 
 // Notes in `state` what the checker reads, and in the workspace what it may have changed.
 class Watcher {
  public:
-  Watcher(sim::View& state, const Surroundings& around)
+  Watcher(sim::View& state, const Surroundings& around, Watch watch)
       : state_(&state),
+        watch_(watch),
         workspace_(around.workspace),
         tracker_(state, workspace_->damage()),
         locator_(state.trace(), around, tracker_) {}
@@ -26,6 +32,7 @@ class Watcher {
   void follow(StoppedCall& call);
   // After the run. Throws Error if a process that is not traced has used the state.
   void finish();
+  bool sees_reads() const { return watch_ == Watch::kAll; }
   void forget(const tracer::Tracee& gone) { locator_.forget(gone); }
 
   // Whether the checker may have taken `word` from the state, or have looked for it there: it is a
@@ -36,6 +43,7 @@ class Watcher {
   void dispatch(StoppedCall& call);
 
   sim::View* state_;
+  Watch watch_;
   Workspace* workspace_;
   ReadTracker tracker_;
   Locator locator_;

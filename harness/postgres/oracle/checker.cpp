@@ -44,7 +44,20 @@ class DigestChecker final : public search::Checker {
         (state.marks().empty() || !promise_in(state.marks().back()))) {
       return {.observation = digests_->add({})};
     }
-    search::Answer answer = commands_->run(check, state, deadline);
+    return judged(commands_->run(check, state, deadline));
+  }
+
+  search::Answer run_roughly(std::size_t check, sim::View& state, Deadline deadline) override {
+    return recording_ == Recording::kLive ? run(check, state, deadline)
+                                          : judged(commands_->run_roughly(check, state, deadline));
+  }
+
+  trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) override {
+    return commands_->record(check, state, deadline);
+  }
+
+ private:
+  search::Answer judged(search::Answer answer) {
     const std::string work(split(answer.output, '\n').front());
     if (!work.starts_with('/') || work.find("/check-") == std::string::npos) {
       fail("the checker could not start: {}", trim(answer.output));
@@ -68,11 +81,6 @@ class DigestChecker final : public search::Checker {
     return answer;
   }
 
-  trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) override {
-    return commands_->record(check, state, deadline);
-  }
-
- private:
   std::unique_ptr<search::Checker> commands_;
   std::shared_ptr<Digests> digests_;
   Recording recording_;

@@ -13,6 +13,8 @@ work=$(mktemp -d "$home/check-XXXXXX")
 echo "$work"
 exec >/dev/null 2>>"$work/log"
 read_scope
+# Memory that a server frees and takes again would fault anew, a fifth of a check's time.
+export GLIBC_TUNABLES=glibc.malloc.mmap_threshold=16777216:glibc.malloc.trim_threshold=268435456
 
 options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_verbosity=default
   -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
