@@ -19,8 +19,8 @@ struct Commands {
   std::vector<std::string> environment;           // NAME=VALUE, on top of the caller's
   trace::Recording recording;  // a checker that reaches into its directories is an error
   record::Server server;       // runs beside each check
-  // Whether the commands are known to read nothing outside the state that could mislead them. Only
-  // then may a run go without the guards that see its reads.
+  // Whether the commands are walcrash's own, and so read nothing outside the state that could
+  // mislead them. They inherit our descriptors, and a rough run goes without the guards on reads.
   bool trusted = false;
 };
 

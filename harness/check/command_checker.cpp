@@ -84,7 +84,8 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
       .command = {kShell, "-c", "--", check.command},
       .working_directory = workspace_.state_path(),
       .environment = environment(check, state),
-      .stdio = {tracer::Launch::kNull, out.fd(), errors ? errors->fd() : out.fd()}};
+      .stdio = {tracer::Launch::kNull, out.fd(), errors ? errors->fd() : out.fd()},
+      .inherit_descriptors = plan_->commands.trusted};
   MissingPrograms programs(launch.environment);
   // An observer is only ever compared with itself, so it may print what is normalized.
   const bool normalize = copy == nullptr || errors.has_value();

@@ -10,6 +10,7 @@
 #include "walcrash/cli/terminal.h"
 #include "walcrash/cli/verbs.h"
 #include "walcrash/postgres/driver/driver.h"
+#include "walcrash/postgres/oracle/file_hash.h"
 
 namespace walcrash::cli {
 namespace {
@@ -58,6 +59,7 @@ int die_by(int signal) {
 int main(int argc, char** argv) {
   using namespace walcrash;
   if (argc == 2 && argv[1] == postgres::kDriverArgument) postgres::drive();
+  if (argc == 2 && argv[1] == postgres::kFileHashArgument) postgres::print_file_hash();
   cli::fill_standard_descriptors();
   cli::survive_failed_writes();
   catch_interrupts();

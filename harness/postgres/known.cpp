@@ -24,7 +24,7 @@ struct KnownFault {
   std::string opens;
   std::string closes;               // if not empty: by the same process, and not before the crash
   std::string unless;               // that process makes such a call in between
-  std::string ends;                 // no process has made such a call since
+  std::vector<std::string> ends;    // no such calls were made since, in this order
   std::string lost;                 // every call that is lost
   std::string beside;               // but for these, if one of those is
   std::vector<std::string> output;  // each is one of its lines
@@ -45,7 +45,7 @@ KnownFault parse(const EmbeddedFile& file) {
           .opens = top.at("opens").text(),
           .closes = optional("closes"),
           .unless = optional("unless"),
-          .ends = optional("ends"),
+          .ends = top.find("ends") ? top.at("ends").texts() : std::vector<std::string>(),
           .lost = top.at("lost").text(),
           .beside = optional("beside"),
           .output = top.at("output").texts(),
@@ -76,9 +76,11 @@ bool lies_in_window(const KnownFault& fault, scenario::Calls calls, const Call& 
   const Call* closing = closing_call(fault, calls, opening);
   const bool is_open =
       fault.closes.empty() || (closing != nullptr && closing->number > finding.calls_before);
-  const bool has_ended = std::ranges::any_of(
-      calls.first(finding.calls_before).subspan(opening.number),
-      [&](const Call& call) { return matches(fault.ends, call.text, opening.path); });
+  auto awaited = fault.ends.begin();
+  for (const Call& call : calls.first(finding.calls_before).subspan(opening.number)) {
+    if (awaited != fault.ends.end() && matches(*awaited, call.text, opening.path)) ++awaited;
+  }
+  const bool has_ended = !fault.ends.empty() && awaited == fault.ends.end();
   const auto is_its_loss = [&](const result::Loss& loss) {
     return loss.call.number >= opening.number && matches(fault.lost, loss.call.text, opening.path);
   };

@@ -89,7 +89,8 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
                                 fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
   recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
   settings.commands.environment = cluster.environment();
-  settings.commands.environment.push_back("WALCRASH_PG_SCENARIO=" + folder);
+  settings.commands.environment.insert(settings.commands.environment.end(),
+                                       {"WALCRASH_PG_SCENARIO=" + folder, "WALCRASH_PG_MEMORY=" + folder});
   settings.commands.timeout_seconds = kCheckSeconds;
   settings.commands.trusted = true;
   return settings;
@@ -190,11 +191,12 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
     return miss ? miss : missed(own, calls);
   };
 
-  const auto digests = std::make_shared<Digests>(cluster.last_folder());
+  const std::string folder = cluster.last_folder();
+  const auto digests = std::make_shared<Digests>(folder);
   OracleOptions options{
       .home = cluster.home(), .standby = script.standby, .lock_file = script.lock_file};
   judge_with(scenario, digests, options);
-  scenario.clean_up = [digests, folder = cluster.last_folder()] {
+  scenario.clean_up = [digests, folder] {
     digests->clear();
     remove_tree(folder);
   };
@@ -209,6 +211,8 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
     live.on_recording = nullptr;
     live.clean_up = nullptr;
     run_with(live, workload + " live" + word_if(consistency, "consistency"), "check.sh verify");
+    // No two promises leave the same commit log, so no large table would be recognised.
+    std::erase(live.settings.commands.environment, "WALCRASH_PG_MEMORY=" + folder);
     judge_with(live, digests, options);
     add_live_recording(std::move(live), consistency, outcome);
   };

@@ -163,9 +163,8 @@ std::optional<std::string> marks_ahead_of_writes(Expectations& expected, std::si
     if (mask_names(marks[mark]) != shape || !changes_in(mark)) continue;
     return fmt::format(
         "Marks seem to come before their work is written: the observer sees no change at \"{}\", "
-        "and one after "
-        "the last mark. It cannot tell what was still in memory, so compare the marks with the "
-        "data in a --check.",
+        "and one after the last mark. It cannot tell what was still in memory, so compare the "
+        "marks with the data in a --check.",
         marks[quiet]);
   }
   return std::nullopt;

@@ -6,6 +6,7 @@
 #include "fixture.h"
 #include "support/catch.h"
 #include "walcrash/base/error.h"
+#include "walcrash/explore/prover.h"
 
 namespace walcrash::test {
 namespace {
@@ -38,6 +39,7 @@ void patch_after_vandalism(unsigned seed) {
   for (std::size_t i = 0; i < kStates; ++i) {
     commands.checks.push_back(fmt::format("probe vandal {} 25", (seed * kStates) + i));
   }
+  commands.trusted = true;
   commands.checks.emplace_back("chmod -R u+rwx .; rm -r ./*");
   const search::Checks checks = run.checks(commands);
   const auto veteran = checks.make_checker();
@@ -51,7 +53,8 @@ void patch_after_vandalism(unsigned seed) {
       const std::string fresh = checks.make_checker()->run(0, state, {}).output;
       if (patched != fresh)
         fail("seed {}, state {}: patched\n{}\nfresh\n{}", seed, i, patched, fresh);
-      veteran->run(1 + (random() % (kStates + 1)), state, {});
+      const auto vandalize = i % 2 == 0 ? &search::Checker::run : &search::Checker::run_roughly;
+      std::invoke(vandalize, veteran, 1 + (random() % (kStates + 1)), state, Deadline());
       return false;
     };
     const std::size_t events = random() % (run.trace()->events.size() + 1);
@@ -82,6 +85,23 @@ void reads_explain_outputs(unsigned seed) {
   }
 }
 
+// Skipping the stops for reads in the last states of `edges` must change no finding.
+void rough_runs_find_the_same(unsigned seed) {
+  const Recorded run = random_workload(seed, 10);
+  check::Commands commands = observing("probe dump .");
+  const auto findings = [&](bool trusted) {
+    commands.trusted = trusted;
+    search::Checks checks = run.checks(commands);
+    checks.must_be_able_to_fail = false;
+    const result::Result result = explore::Prover(run.trace(), checks).prove(
+        model::load("linux"), {.cover = result::Rung::kEdges, .keep_going = true, .repair = false});
+    std::set<std::string> fingerprints;
+    for (const result::Finding& one : result.violations) fingerprints.insert(one.fingerprint);
+    return std::pair(result.classes, fingerprints);
+  };
+  if (findings(true) != findings(false)) fail("seed {}: rough runs give another result", seed);
+}
+
 void for_seeds(unsigned count, void (*property)(unsigned)) {
   for (unsigned seed = 0; seed < count; ++seed) CHECK_NOTHROW(property(seed));
   CHECK(as_ordinary_user([&] {
@@ -95,6 +115,10 @@ TEST_CASE("a patched directory equals a fresh one, whatever the last checker did
 
 TEST_CASE("a random checker's output depends on nothing but its noted reads", "[slow]") {
   for_seeds(seeds(20), reads_explain_outputs);
+}
+
+TEST_CASE("a search with rough runs has the findings of one without", "[slow]") {
+  for_seeds(seeds(3), rough_runs_find_the_same);
 }
 
 }  // namespace

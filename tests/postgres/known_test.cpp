@@ -156,14 +156,14 @@ TEST_CASE("a lost prepare is known only where recovery looked under the wrong ep
 TEST_CASE("a damaged unlogged sequence is known only until the next checkpoint") {
   const auto calls = trace_of(
       "1 create base/5/7_init; 1 write base/5/7_init (8192 bytes at 0); 2 fsync global/pg_control; "
-      "3 mark CHECKPOINT");
+      "2 fsync pg_xact; 2 fsync global/pg_control");
   const auto page = [&](std::uint32_t calls_before) {
     return page_of(calls, {.calls_before = calls_before,
                            .lost = {{.call = calls[1]}},
                            .output = "FATAL:  s takes no write: bad magic number in sequence"});
   };
-  CHECK(page(3) == "unlogged-sequence.md");
-  CHECK(page(4).empty());
+  CHECK(page(4) == "unlogged-sequence.md");
+  CHECK(page(5).empty());
 }
 
 TEST_CASE("a lost write of WAL is known only beside a tablespace's lost link") {

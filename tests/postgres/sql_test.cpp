@@ -100,6 +100,15 @@ TEST_CASE("a torn page is a violation without full-page writes", "[.full]") {
   run_postgres(box, "--setup setup.sql --sql a.sql --set full_page_writes=off", 1);
 }
 
+TEST_CASE("a large table that has passed is not taken for a torn one", "[slow]") {
+  const Sandbox box;
+  box.write("setup.sql", R"(CREATE TABLE t WITH (fillfactor = 10) AS
+    SELECT g AS x FROM generate_series(1, 3000) g; VACUUM FREEZE t;)");
+  box.write("a.sql", "UPDATE t SET x = 0 WHERE x = 1500;");
+  CHECK_THAT(run_postgres(box, "--setup setup.sql --sql a.sql --set full_page_writes=off", 1),
+             Has("table public.t") || Has("table t:"));
+}
+
 TEST_CASE("nothing that may differ is a false alarm", "[.full]") {
   const Sandbox box;
   run_postgres(box, "--sql \"$SOURCE\"/corpora/postgres/may-differ.sql --time-limit 1800", 0);

@@ -37,7 +37,7 @@ std::string required(const char* name) {
 std::optional<DriverOptions::Test> regression_test() {
   if (!variable("WALCRASH_PG_TEST")) return std::nullopt;
   return {{parse_number(required("WALCRASH_PG_SEED")).value(),
-           parse_number(required("WALCRASH_PG_CHECKPOINT_ODDS")).value()}};
+           parse_number(required("WALCRASH_PG_CHECKPOINT_PERIOD")).value()}};
 }
 
 class Driver {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "walcrash/base/error.h"
-#include "walcrash/base/hash.h"
 #include "walcrash/base/text.h"
 #include "walcrash/postgres/driver/wire.h"
 #include "walcrash/scenario/shell.h"
@@ -28,7 +27,7 @@ void Promises::begin(std::string_view sql) {
   const std::scoped_lock lock(mutex_);
   if (!is_checkpoint(sql) && ++running_ > 1) several_commits_ = true;
   const std::optional<DriverOptions::Test>& test = options_.test;
-  if (test && ++statements_ % test->checkpoint_odds == test->seed % test->checkpoint_odds) {
+  if (test && ++statements_ % test->checkpoint_period == test->seed % test->checkpoint_period) {
     ask_primary("CHECKPOINT");
   }
 }

@@ -23,8 +23,7 @@ struct DriverOptions {
   // A regression test has thousands of statements, most of which only read. Those promise nothing.
   struct Test {
     std::uint64_t seed = 0;
-    std::uint64_t checkpoint_odds =
-        1;  // each so many statements have one checkpoint, at a seeded place
+    std::uint64_t checkpoint_period = 1;  // in statements; the place in it is seeded
   };
   std::optional<Test> test;
 };

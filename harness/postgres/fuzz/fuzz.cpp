@@ -144,7 +144,7 @@ class Fuzzer {
         request_->settings.cover_given ? request_->settings.search.cover : result::Rung::kPlug;
     // Inputs that each passed prove nothing of the fuzzer's others.
     scope.cover = std::min(scope.cover, result::Rung::kEdges);
-    scope.covered = finished_ > 0 ? scope.cover : result::Rung::kNone;
+    scope.covered = finished_ == inputs_ ? scope.cover : result::Rung::kNone;
     scope.tested = workshop_->cluster.tested(request_->assignments);
     scope.tested->walcrash = version();
     scope.notes = {
@@ -159,11 +159,12 @@ class Fuzzer {
     for (const auto& [label, command] : known_) {
       scope.notes.push_back(fmt::format("Met, and {}, and `{}`.", label, command));
     }
-    // A night is meant to end by the clock, even a night too short for one whole input.
-    if (finished_ == 0 && summary_.checker_runs > 0 && scope.limits.empty()) {
-      fuzzed_.outcome.expect = result::Verdict::kBounded;
+    if (finished_ < inputs_ || inputs_ == 0) {
+      // A night is meant to end by the clock, and so is a long input.
+      if (summary_.checker_runs > 0 && scope.limits.empty())
+        fuzzed_.outcome.expect = result::Verdict::kBounded;
+      result::add_limit(summary_, {.text = "Not every input passed its rung."});
     }
-    if (finished_ == 0) result::add_limit(summary_, {.text = "No input passed its rung in time."});
     summary_.seconds = stopwatch_.seconds();
     result::decide(summary_);
 

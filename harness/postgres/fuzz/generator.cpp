@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::uint64_t kTables = 3;
 constexpr std::size_t kMostSteps = 24;
-constexpr int kMostDraws = 200;
+constexpr int kMostDraws = 400;
+constexpr std::uint64_t kNovelty = 8;
 
 // Splits at each bar but those of SQL's operator, which has a space on both sides.
 std::vector<std::string> alternatives_in(std::string text) {
@@ -40,7 +41,7 @@ Generator::Generator(std::uint64_t seed, unsigned version, const std::string& gi
     const FuzzStep step{std::string(trim(line.substr(bar + 1))),
                         std::string(trim(line.substr(space, bar - space)))};
     (step.is_option() ? options_ : statements_)
-        .push_back({parse_number(line.substr(0, space)).value(), step});
+        .push_back({parse_number(line.substr(0, space)).value(), step, step.is_option() ? 0 : kNovelty});
   }
 }
 
@@ -58,15 +59,17 @@ FuzzStep Generator::instance_of(FuzzStep step) {
 }
 
 void Generator::add(bool option, std::uint64_t count, Facts& facts, FuzzInput& input) {
-  const std::vector<Template>& templates = option ? options_ : statements_;
-  std::uint64_t total = 0;
-  for (const Template& one : templates) total += one.weight;
+  std::vector<Template>& templates = option ? options_ : statements_;
+  const auto odds = [](const Template& one) { return one.weight + one.novelty; };
   for (int draws = 0; count > 0 && draws < kMostDraws; ++draws) {
+    std::uint64_t total = 0;
+    for (const Template& one : templates) total += odds(one);
     auto drawn = templates.begin();
-    for (std::uint64_t rest = below(total); rest >= drawn->weight; ++drawn) rest -= drawn->weight;
+    for (std::uint64_t rest = below(total); rest >= odds(*drawn); ++drawn) rest -= odds(*drawn);
     FuzzStep step = instance_of(drawn->step);
     if ((!input.empty() && step == input.back()) || !facts.take(step)) continue;
     input.push_back(std::move(step));
+    if (facts.holds("recorded")) drawn->novelty /= 2;
     --count;
   }
 }

@@ -20,6 +20,7 @@ class Generator {
   struct Template {
     std::uint64_t weight = 0;
     FuzzStep step;
+    std::uint64_t novelty = 0;  // on top of the weight, less each time that it is taken
   };
 
   std::uint64_t below(std::uint64_t count) { return random_() % count; }

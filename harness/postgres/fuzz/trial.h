@@ -8,7 +8,7 @@
 
 namespace walcrash::postgres {
 
-// The input's script, with its options on top of the request's. `file` names it in marks.
+// The input's script, with its options. `file` names it in marks.
 Script script_for(const FuzzInput& input, const std::string& file);
 
 // The facts that the request's own options make; see steps.txt.

@@ -37,9 +37,10 @@ DECLARE
       WHERE relfilenode = ANY (changed))));
   -- The folder of what other crash states have shown; see below.
   memory text := nullif(current_setting('walcrash.memory', true), '');
-  schema_file text := format('%s/schema-%s', current_setting('walcrash.work', true),
-                             current_setting('walcrash.number', true));
+  work text := current_setting('walcrash.work', true);
+  schema_file text := format('%s/schema-%s', work, current_setting('walcrash.number', true));
   schema text;
+  paths text[];
   key text;
   lines text[] := '{}';
   more text[];
@@ -112,25 +113,27 @@ BEGIN
     IF r.relkind = 'S' THEN
       EXECUTE format('SELECT last_value::numeric - CASE WHEN is_called THEN 0 ELSE $1 END FROM %s',
                      r.name) INTO value USING r.seqincrement;
+      IF value IS NULL THEN RAISE 'it has no row'; END IF;
       value := format('at %s, step %s, cache %s', value, r.seqincrement, r.seqcache);
     ELSE
       -- Many crash states recover to the same files. A large table is not read and verified again
       -- if its files, the schema and the fate of each transaction are those of one that has passed.
       value := NULL;
       IF schema IS NOT NULL AND pg_relation_size(r.oid) >= 1 << 20 THEN
-        SELECT md5(concat_ws(' ', stage, schema, here, object, txid_current_snapshot(), string_agg(
-          path || hash_array_extended(ARRAY[pg_read_binary_file(path, start, 1 << 20)], start),
-          ' ' ORDER BY path, start))) INTO key
-        FROM (SELECT pg_relation_filepath(id) || suffix || coalesce('.' || nullif(at / most, 0), ''),
-                     at % most
-              FROM (SELECT unnest(ARRAY[r.oid, nullif(r.reltoastrelid, 0)]) UNION SELECT indexrelid
-                    FROM pg_index WHERE indrelid IN (r.oid, r.reltoastrelid)) relations (id),
-                   (VALUES ('main', ''), ('vm', '_vm')) forks (fork, suffix),
-                   generate_series(0, pg_relation_size(id, fork) - 1, 1 << 20) at,
-                   pg_size_bytes(current_setting('segment_size')) most
-              UNION ALL SELECT folder || pg_ls_dir(folder), 0
-              FROM unnest('{pg_xact/, pg_multixact/offsets/, pg_multixact/members/}'::text[]) folder
-        ) pieces (path, start);
+        paths := ARRAY(
+          SELECT pg_relation_filepath(id) || suffix || coalesce('.' || nullif(at / most, 0), '')
+          FROM (SELECT unnest(ARRAY[r.oid, nullif(r.reltoastrelid, 0)]) UNION SELECT indexrelid
+                FROM pg_index WHERE indrelid IN (r.oid, r.reltoastrelid)) relations (id),
+               (VALUES ('main', ''), ('vm', '_vm')) forks (fork, suffix),
+               pg_size_bytes(current_setting('segment_size')) most,
+               generate_series(0, pg_relation_size(id, fork) - 1, most) at
+          UNION ALL SELECT folder || pg_ls_dir(folder)
+          FROM unnest('{pg_xact/, pg_multixact/offsets/, pg_multixact/members/}'::text[]) folder
+          ORDER BY 1);
+        EXECUTE format('COPY (SELECT unnest(%L::text[])) TO PROGRAM %L', paths,
+                       'exec "$WALCRASH_PG_DRIVER" --hash-files >"$work/hash"');
+        key := md5(concat_ws(' ', stage, schema, here, object, txid_current_snapshot(),
+                             pg_read_file(work || '/hash')));
         value := pg_read_file(memory || '/passed-' || key, 0, 100, true);
         lines := lines || ARRAY[['key', key, here || object]];
       END IF;

@@ -1,7 +1,5 @@
 -- A recovered server must be able to go on. Each table takes a write, which is rolled back, and each
 -- sequence gives a value.
-CHECKPOINT;
-
 DO $write$
 DECLARE
   changed bigint;

@@ -140,7 +140,7 @@ scenario::Scenario scenario_of_test(const Request& request, std::size_t step, co
         {"WALCRASH_PG_BASE=" + base, fmt::format("WALCRASH_PG_STEP={}", step),
          "WALCRASH_PG_TEST=" + folder,
          fmt::format("WALCRASH_PG_SEED={}", hash_bytes(test.name, request.seed.value_or(0))),
-         fmt::format("WALCRASH_PG_CHECKPOINT_ODDS={}", 1 + (statements / kCheckpointsInTest)),
+         fmt::format("WALCRASH_PG_CHECKPOINT_PERIOD={}", 1 + (statements / kCheckpointsInTest)),
          "PG_ABS_SRCDIR=" + schedule.folder, "PG_ABS_BUILDDIR=" + base,
          "PG_LIBDIR=" + schedule.folder, "PG_DLSUFFIX=.so"});
   }

@@ -10,6 +10,7 @@
 depth=$1
 open_spare ..
 work=$(mktemp -d "$home/check-XXXXXX")
+export work
 echo "$work"
 exec >/dev/null 2>>"$work/log"
 read_scope
@@ -20,7 +21,7 @@ options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_ve
   -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
   -c log_duration=off -c log_checkpoints=off -c synchronous_standby_names="
 memory=
-[ "$depth" = look ] || options="$options -c fsync=off" memory=${WALCRASH_PG_SCENARIO:?}
+[ "$depth" = look ] || options="$options -c fsync=off" memory=${WALCRASH_PG_MEMORY-}
 
 # No process outlives a power failure, but here another may have the server's number by now.
 if [ -e postmaster.pid ] && read -r pid <postmaster.pid; then
@@ -30,7 +31,7 @@ fi
 # `postgres --single` refuses a standby, so a whole server promotes it first.
 if [ -e standby.signal ] || [ -e recovery.conf ]; then
   # shellcheck disable=SC2086 # a list of options
-  work=$work sh "$home/promote.sh" $options
+  sh "$home/promote.sh" $options
 fi
 
 # single STAGE NUMBER DATABASE: runs standard input. go-on.sql ends in SIGKILL.

@@ -46,5 +46,6 @@ SQL
 cd "$home" || exit
 cat digest.sql plan.sql >look.sql
 cat look.sql verify.sql >look-and-verify.sql
-cat look.sql verify.sql go-on.sql >look-and-go-on.sql
+# The checkpoint comes before any scan. Hint bits would make it write pages that redo left clean.
+printf 'CHECKPOINT;\n\n' | cat plan.sql - digest.sql verify.sql go-on.sql >look-and-go-on.sql
 cat went-on.sql digest.sql >look-again.sql
