@@ -89,8 +89,9 @@ class Proof {
   // A rung is covered once every pass has finished it, so the passes climb side by side.
   void climb() {
     search::Plan first_plan = plan("searching");
-    first_plan.rough_edges = session_->checks.rough_is_quicker && options_->cover == Rung::kEdges &&
-                             options_->crashes == 1;
+    first_plan.intact_only = options_->intact_only;
+    first_plan.rough = session_->checks.rough_is_quicker && options_->cover < Rung::kAll &&
+                       options_->crashes == 1;
     Pass& first = add_pass(session_->answers, result_.scope.sector, std::move(first_plan));
     if (!options_->validate) session_->trust_original();
     session_->validate_start(first.context);

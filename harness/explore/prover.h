@@ -31,6 +31,8 @@ struct Options {
   // Unset: prove for tears at 4096 bytes, then try 512 with up to two losses.
   std::optional<std::uint32_t> sector;
   std::optional<unsigned> bound;  // the most losses past `edges`; 0 stops after `plug`
+  // Tries only the states with nothing lost, for a rung of `plug` that another search completes.
+  bool intact_only = false;
   bool prune = true;
   bool keep_going = false;
   bool repair = true;    // look for repairs

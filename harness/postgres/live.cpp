@@ -24,6 +24,8 @@ void add_limit(scenario::Outcome& outcome, const std::string& text) {
 void simplify(scenario::Settings& settings) {
   settings.races = false;
   settings.search.cover = result::Rung::kPlug;
+  // The first recording has compared the other states with these.
+  settings.search.intact_only = true;
   settings.search.crashes = 1;
   settings.search.bound.reset();
   trace::FaultPlan& plan = settings.recording.faults;

@@ -28,8 +28,9 @@ struct Plan {
   std::size_t from_event = 0;
   std::optional<std::size_t> to_event;  // skips the crash points after this many events
   std::optional<result::Shard> shard;
-  // Whether the states whose reads only `all` would use are asked about roughly.
-  bool rough_edges = false;
+  bool intact_only = false;  // `plug` leaves out the states that lose all
+  // Whether states are asked about roughly where no later state follows from their reads.
+  bool rough = false;
   // Whether to try the states that lose what a failing one loses, and more.
   bool past_failures = true;
   // Whether `all` estimates its size, and adds random states if that is too large for the time.

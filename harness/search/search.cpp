@@ -53,7 +53,7 @@ Search::Search(SearchContext& context, Plan plan)
       finished_(rung_at(-1, plan_.first_rung)),
       coverage_{.crash_points = roots_.points()} {
   // Only true reads tell whether a check depends on a cell whose versions are not all listed.
-  plan_.rough_edges &= std::ranges::none_of(context.effects().effects, &sim::Effect::coarse);
+  plan_.rough &= std::ranges::none_of(context.effects().effects, &sim::Effect::coarse);
 }
 
 std::vector<Failure> Search::next_failures(Rung top) {
@@ -98,11 +98,11 @@ bool Search::start_batch() {
 std::optional<Failure> Search::try_class(unsigned worker, std::size_t position) {
   positions_done_.add(worker);
   const std::optional<ClassPath> path = order_->at(position);
-  if (!path) return std::nullopt;
+  if (!path || (plan_.intact_only && path->default_fate == sim::Fate::kLost)) return std::nullopt;
 
   sim::State& state = context_->states.of(worker);
   path->load(state.state_class);
-  const bool rough = plan_.rough_edges && rung_ == Rung::kEdges && !path->is_root();
+  const bool rough = plan_.rough && (plan_.intact_only || (rung_ == Rung::kEdges && !path->is_root()));
   const Question question{worker, path->check, &state, context_->deadline, rough};
   thread_local std::vector<sim::Probe> spare;  // allocating it would take as long as a look-up
   std::vector<sim::Probe> reads = std::move(spare);

@@ -40,16 +40,12 @@ class DigestChecker final : public search::Checker {
       : commands_(std::move(commands)), digests_(std::move(digests)), recording_(recording) {}
 
   search::Answer run(std::size_t check, sim::View& state, Deadline deadline) override {
-    if (recording_ == Recording::kLive && !state.exited() &&
-        (state.marks().empty() || !promise_in(state.marks().back()))) {
-      return {.observation = digests_->add({})};
-    }
-    return judged(commands_->run(check, state, deadline));
+    return is_passed_over(state) ? no_digest() : judged(commands_->run(check, state, deadline));
   }
 
   search::Answer run_roughly(std::size_t check, sim::View& state, Deadline deadline) override {
-    return recording_ == Recording::kLive ? run(check, state, deadline)
-                                          : judged(commands_->run_roughly(check, state, deadline));
+    return is_passed_over(state) ? no_digest()
+                                 : judged(commands_->run_roughly(check, state, deadline));
   }
 
   trace::Trace record(std::size_t check, sim::View& state, Deadline deadline) override {
@@ -57,6 +53,13 @@ class DigestChecker final : public search::Checker {
   }
 
  private:
+  bool is_passed_over(sim::View& state) const {
+    return recording_ == Recording::kLive && !state.exited() &&
+           (state.marks().empty() || !promise_in(state.marks().back()));
+  }
+
+  search::Answer no_digest() const { return {.observation = digests_->add({})}; }
+
   search::Answer judged(search::Answer answer) {
     const std::string work(split(answer.output, '\n').front());
     if (!work.starts_with('/') || work.find("/check-") == std::string::npos) {

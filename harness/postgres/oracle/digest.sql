@@ -9,22 +9,19 @@ DECLARE
   of_cluster boolean := stage = 'found' AND current_database() = 'postgres';
   here text := format('database %I: ', current_database());
   summary text := $$count(*) || CASE count(*) WHEN 1 THEN ' row' ELSE ' rows' END
-    || coalesce(', hash ' || to_hex(sum(hashtext(ROW(%s)::text)) & 4294967295), '')$$;
+    || coalesce(', hash ' || to_hex(sum(%s) & 4294967295), '')$$;
   -- Reading one of these would wait for ever.
   locked oid[] := ARRAY(SELECT relation FROM pg_locks, pg_database d
     WHERE pid IS NULL AND mode = 'AccessExclusiveLock' AND database = d.oid
       AND datname = current_database());
-  -- Temporary objects may be orphaned, and each rewrite of a table renews its TOAST table.
-  hidden oid[] := ARRAY(WITH RECURSIVE hidden (id) AS (
-      SELECT oid FROM pg_namespace WHERE nspname LIKE 'pg\_%temp\_%'
-      UNION SELECT reltoastrelid FROM pg_class WHERE oid >= 16384 AND reltoastrelid <> 0
-      UNION SELECT objid FROM pg_depend, hidden WHERE refobjid = id)
-    SELECT id FROM hidden);
+  hidden oid[];
   -- Statistics, file numbers, and what is updated in place.
   unsteady name[] := '{relpages, reltuples, relallvisible, relallfrozen, relfrozenxid, relminmxid,
     relhasindex, relhaspkey, relhasrules, relhassubclass, relhastriggers, relfilenode,
     reltoastrelid, indcheckxmin, datfrozenxid, datminmxid, dathasloginevt, stxndistinct,
     stxdependencies}';
+  plain regtype[] := '{bool, int2, int4, int8, text, varchar, bpchar, bytea, uuid, date, timestamp,
+    timestamptz}';
   -- Of the largest catalogs, an index finds the rows of users' objects.
   large json := '{"pg_proc": "oid", "pg_type": "oid", "pg_operator": "oid", "pg_collation": "oid",
     "pg_rewrite": "oid", "pg_amop": "oid", "pg_amproc": "oid", "pg_attribute": "attrelid",
@@ -62,36 +59,44 @@ BEGIN
   END IF;
   -- The schema: each catalog's rows that are newer than initdb, by the object that they describe.
   -- It takes half of the time, and the second recovery has none of it to replay.
-  FOR r IN
-    SELECT relname, relisshared, a.* FROM pg_class c, LATERAL (
-      SELECT string_agg(quote_ident(attname), ',' ORDER BY attnum) AS fields,
-             string_agg(quote_ident(attname), ',') FILTER (WHERE atttypid = 'oid'::regtype) AS ids,
-             coalesce(min(attname::text) FILTER (WHERE attnum = 1 AND attname LIKE '%relid')
-                        || '::regclass',
-                      min(attname::text) FILTER (WHERE attnum <= 2 AND atttypid = 'name'::regtype),
-                      'NULL') AS label
-      FROM pg_attribute
-      WHERE attrelid = c.oid AND (attnum > 0 OR attname = 'oid') AND attname <> ALL (unsteady)) a
-    WHERE c.oid < 16384 AND relnamespace = 11 AND relkind = 'r' AND (of_cluster OR NOT relisshared)
-      AND relname NOT IN ('pg_statistic', 'pg_statistic_ext_data', 'pg_shdepend', 'pg_largeobject')
-      AND stage <> 'again' AND c.oid <> ALL (locked) AND pg_relation_size(c.oid) > 0
-  LOOP
-    EXECUTE format('SELECT ARRAY(SELECT ARRAY[$1, $2 || coalesce('' for '' || %s, ''''), %s] FROM %I
-                      WHERE age(xmin) <= $3 AND NOT ARRAY[%s]::oid[] && $4 AND %s GROUP BY (%1$s)::text)',
-                   r.label || '::text', format(summary, r.fields), r.relname, r.ids,
-                   coalesce((large ->> r.relname) || ' >= 16384', 'true'))
-      INTO more
-      USING CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
-            CASE WHEN r.relisshared THEN '' ELSE here END || 'catalog ' || r.relname,
-            age(current_setting('walcrash.first_xid')::xid), hidden;
-    lines := lines || more;
-    -- There a digest starts at the test, which may also delete rows that are older.
-    CONTINUE WHEN changed IS NULL;
-    EXECUTE format('SELECT count(*) FROM %I WHERE age(xmin) > $1', r.relname)
-      INTO value USING age(current_setting('walcrash.first_xid')::xid);
-    lines := lines || ARRAY[[CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
-                             here || 'catalog ' || r.relname, value || ' older rows']];
-  END LOOP;
+  IF stage <> 'again' THEN
+    -- Temporary objects may be orphaned, and each rewrite of a table renews its TOAST table.
+    hidden := ARRAY(WITH RECURSIVE orphans (id) AS (
+        SELECT oid FROM pg_namespace WHERE nspname LIKE 'pg\_%temp\_%'
+        UNION SELECT reltoastrelid FROM pg_class WHERE oid >= 16384 AND reltoastrelid <> 0
+        UNION SELECT objid FROM pg_depend, orphans WHERE refobjid = id)
+      SELECT id FROM orphans);
+    FOR r IN
+      SELECT relname, relisshared, a.* FROM pg_class c, LATERAL (
+        SELECT string_agg(quote_ident(attname), ',' ORDER BY attnum) AS fields,
+               string_agg(quote_ident(attname), ',') FILTER (WHERE atttypid = 'oid'::regtype) AS ids,
+               coalesce(min(attname::text) FILTER (WHERE attnum = 1 AND attname LIKE '%relid')
+                          || '::regclass',
+                        min(attname::text) FILTER (WHERE attnum <= 2 AND atttypid = 'name'::regtype),
+                        'NULL') AS label
+        FROM pg_attribute
+        WHERE attrelid = c.oid AND (attnum > 0 OR attname = 'oid') AND attname <> ALL (unsteady)) a
+      WHERE c.oid < 16384 AND relnamespace = 11 AND relkind = 'r' AND (of_cluster OR NOT relisshared)
+        AND relname NOT IN ('pg_statistic', 'pg_statistic_ext_data', 'pg_shdepend', 'pg_largeobject')
+        AND c.oid <> ALL (locked) AND pg_relation_size(c.oid) > 0
+    LOOP
+      EXECUTE format('SELECT ARRAY(SELECT ARRAY[$1, $2 || coalesce('' for '' || %s, ''''), %s] FROM %I
+                        WHERE age(xmin) <= $3 AND NOT ARRAY[%s]::oid[] && $4 AND %s GROUP BY (%1$s)::text)',
+                     r.label || '::text', format(summary, 'hashtext(ROW(' || r.fields || ')::text)'), r.relname, r.ids,
+                     coalesce((large ->> r.relname) || ' >= 16384', 'true'))
+        INTO more
+        USING CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
+              CASE WHEN r.relisshared THEN '' ELSE here END || 'catalog ' || r.relname,
+              age(current_setting('walcrash.first_xid')::xid), hidden;
+      lines := lines || more;
+      -- There a digest starts at the test, which may also delete rows that are older.
+      CONTINUE WHEN changed IS NULL;
+      EXECUTE format('SELECT count(*) FROM %I WHERE age(xmin) > $1', r.relname)
+        INTO value USING age(current_setting('walcrash.first_xid')::xid);
+      lines := lines || ARRAY[[CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
+                               here || 'catalog ' || r.relname, value || ' older rows']];
+    END LOOP;
+  END IF;
   -- Right after a recovery, the files hold all that the buffers do.
   IF current_setting('server_version_num')::int < 110000 OR EXISTS (SELECT FROM pg_prepared_xact())
     OR stage = 'finished' THEN
@@ -138,7 +143,14 @@ BEGIN
         lines := lines || ARRAY[['key', key, here || object]];
       END IF;
       IF value IS NULL THEN
-        EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, 't.*'), r.name) INTO value;
+        -- Types whose equal values are identical need not be printed, which takes most of the time.
+        EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, CASE
+          WHEN current_setting('server_version_num')::int < 140000 OR EXISTS (
+            SELECT FROM pg_attribute WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped
+              AND (atttypid <> ALL (plain) OR attcollation NOT IN (0, 100)
+                   OR atttypid = 'bpchar'::regtype AND atttypmod < 0))
+          THEN 'hashtext(ROW(t.*)::text)' ELSE 'hashint4(hash_record(ROW(t.*)))' END), r.name)
+          INTO value;
       ELSE
         tables := array_remove(array_remove(tables, r.oid), r.reltoastrelid);
       END IF;

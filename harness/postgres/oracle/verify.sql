@@ -58,6 +58,8 @@ DECLARE
   r record;
 BEGIN
   IF EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database()) THEN RETURN; END IF;
+  IF current_setting('walcrash.amcheck')::boolean AND NOT EXISTS (
+    SELECT FROM pg_class WHERE oid >= 16384 AND relkind = 'i' AND relam <> 403) THEN RETURN; END IF;
   FOR r IN
     SELECT indexrelid::regclass AS name, indrelid::regclass AS heap, o.*,
            pg_get_indexdef(indexrelid, n + 1, false) AS key,
