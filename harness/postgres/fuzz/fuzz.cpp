@@ -44,7 +44,7 @@ class Fuzzer {
   }
 
  private:
-  FuzzTrial attempt(const FuzzInput& input, double seconds = kSecondsForInput) const {
+  FuzzTrial attempt(const FuzzInput& input, double seconds) const {
     return try_script(*request_, script_for(input, "input.sql"), workshop_->cluster, seconds);
   }
 
@@ -72,7 +72,7 @@ class Fuzzer {
     count(input, trial);
     const auto is_new = [&](const std::string& cause) { return !causes_.contains(cause); };
     if (const result::Finding* finding = trial.finding(is_new)) {
-      report(input, std::string(finding->cause), std::move(trial));
+      report(input, std::string(finding->cause), std::move(trial), seconds);
     } else if (const result::Finding* old = trial.finding(std::not_fn(is_new))) {
       ++causes_[old->cause];
     } else {
@@ -104,14 +104,14 @@ class Fuzzer {
     }
   }
 
-  void report(const FuzzInput& input, const std::string& cause, FuzzTrial trial) {
+  void report(const FuzzInput& input, const std::string& cause, FuzzTrial trial, double seconds) {
     listener_->news(fmt::format("After {:.0f} s, input {} has a new finding: {}",
                                 stopwatch_.seconds(), inputs_, cause));
     const Deadline end = Deadline::after(kSecondsToShrink);
     const FuzzInput least = shrunk(input, workshop_->cluster.version(), [&](const FuzzInput& less) {
       if (end.passed()) return false;
       listener_->progress(fmt::format("shrinking: trying {}", counted(less.size(), "step")));
-      FuzzTrial next = attempt(less);
+      FuzzTrial next = attempt(less, seconds);
       if (next.finding([&](const std::string& its) { return its == cause; }) == nullptr)
         return false;
       trial = std::move(next);

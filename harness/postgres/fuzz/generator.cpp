@@ -15,9 +15,9 @@ std::span<const EmbeddedFile> fuzz_step_files();
 namespace {
 
 constexpr std::uint64_t kTables = 3;
-constexpr std::size_t kMostSteps = 24;
-constexpr int kMostDraws = 400;
-constexpr std::uint64_t kNovelty = 8;
+constexpr std::size_t kMostSteps = 30;
+constexpr int kMostDraws = 1000;
+constexpr std::uint64_t kNovelty = 16;
 
 // Splits at each bar but those of SQL's operator, which has a space on both sides.
 std::vector<std::string> alternatives_in(std::string text) {
@@ -41,7 +41,7 @@ Generator::Generator(std::uint64_t seed, unsigned version, const std::string& gi
     const FuzzStep step{std::string(trim(line.substr(bar + 1))),
                         std::string(trim(line.substr(space, bar - space)))};
     (step.is_option() ? options_ : statements_)
-        .push_back({parse_number(line.substr(0, space)).value(), step, step.is_option() ? 0 : kNovelty});
+        .push_back({parse_number(line.substr(0, space)).value(), step, step.is_option() ? kNovelty / 4 : kNovelty});
   }
 }
 
@@ -69,7 +69,7 @@ void Generator::add(bool option, std::uint64_t count, Facts& facts, FuzzInput& i
     FuzzStep step = instance_of(drawn->step);
     if ((!input.empty() && step == input.back()) || !facts.take(step)) continue;
     input.push_back(std::move(step));
-    if (facts.holds("recorded")) drawn->novelty /= 2;
+    if (option || facts.holds("recorded")) drawn->novelty /= 4;
     --count;
   }
 }
@@ -81,12 +81,12 @@ FuzzInput Generator::next(const std::vector<FuzzInput>& corpus) {
     if (facts.take(step)) input.push_back(step);
   };
   const FuzzStep commit{"COMMIT;", "tx -tx"};
-  if (corpus.empty() || below(2) == 0) {
+  if (corpus.empty() || below(3) > 0) {
     add(true, below(3), facts, input);
-    add(false, below(6), facts, input);
+    add(false, 1 + below(5), facts, input);
     take(commit);
     take({"-- walcrash: record", "!tx !recorded +recorded"});
-    add(false, 6 + below(6), facts, input);
+    add(false, 8 + below(12), facts, input);
   } else {
     add(true, below(2), facts, input);
     for (const FuzzStep& step : corpus[below(corpus.size())]) {
