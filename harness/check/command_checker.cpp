@@ -52,7 +52,8 @@ search::Answer CommandChecker::run(std::size_t check, sim::View& state, Deadline
 }
 
 search::Answer CommandChecker::run_roughly(std::size_t check, sim::View& state, Deadline deadline) {
-  return run_watching(plan_->commands.trusted ? Watch::kChanges : Watch::kAll, check, state, deadline);
+  return run_watching(plan_->commands.trusted ? Watch::kChanges : Watch::kAll, check, state,
+                      deadline);
 }
 
 search::Answer CommandChecker::run_watching(Watch watch, std::size_t check, sim::View& state,
@@ -67,12 +68,14 @@ search::Answer CommandChecker::run_watching(Watch watch, std::size_t check, sim:
 search::Answer CommandChecker::run_on_copy(std::size_t check, sim::View& state,
                                            const RealCopy& copy, Deadline deadline) {
   while (true) {
-    if (auto answer = attempt(plan_->checks.at(check), state, &copy, Watch::kAll, deadline)) return *answer;
+    if (auto answer = attempt(plan_->checks.at(check), state, &copy, Watch::kAll, deadline))
+      return *answer;
   }
 }
 
 std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::View& state,
-                                                      const RealCopy* copy, Watch watch, Deadline deadline) {
+                                                      const RealCopy* copy, Watch watch,
+                                                      Deadline deadline) {
   workspace_.show(state, copy);
   SharedFiles::Turn turn(*plan_->shared);
   if (deadline.passed()) throw search::OutOfTime();
@@ -89,7 +92,8 @@ std::optional<search::Answer> CommandChecker::attempt(const Check& check, sim::V
   MissingPrograms programs(launch.environment);
   // An observer is only ever compared with itself, so it may print what is normalized.
   const bool normalize = copy == nullptr || errors.has_value();
-  Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize}, watch);
+  Watcher watcher(state, {&workspace_, &plan_->live, &outside_, &turn, &programs, normalize},
+                  watch);
   RunEnd end;
   try {
     end = trace(launch, watcher, turn, deadline);

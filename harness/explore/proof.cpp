@@ -90,8 +90,8 @@ class Proof {
   void climb() {
     search::Plan first_plan = plan("searching");
     first_plan.intact_only = options_->intact_only;
-    first_plan.rough = session_->checks.rough_is_quicker && options_->cover < Rung::kAll &&
-                       options_->crashes == 1;
+    first_plan.rough =
+        session_->checks.rough_is_quicker && options_->cover < Rung::kAll && options_->crashes == 1;
     Pass& first = add_pass(session_->answers, result_.scope.sector, std::move(first_plan));
     if (!options_->validate) session_->trust_original();
     session_->validate_start(first.context);

@@ -89,8 +89,9 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
                                 fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
   recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
   settings.commands.environment = cluster.environment();
-  settings.commands.environment.insert(settings.commands.environment.end(),
-                                       {"WALCRASH_PG_SCENARIO=" + folder, "WALCRASH_PG_MEMORY=" + folder});
+  settings.commands.environment.insert(
+      settings.commands.environment.end(),
+      {"WALCRASH_PG_SCENARIO=" + folder, "WALCRASH_PG_MEMORY=" + folder});
   settings.commands.timeout_seconds = kCheckSeconds;
   settings.commands.trusted = true;
   return settings;

@@ -172,7 +172,14 @@ std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener
   std::vector<Outcome> outcomes;
   for (const Scenario& scenario : scenarios) {
     listener.starts(scenario);
-    outcomes.push_back(run(scenario));
+    if (const auto* passed = listener.recall ? listener.recall(scenario.name) : nullptr) {
+      outcomes.push_back(
+          {{.name = scenario.name, .cover = scenario.settings.search.cover, .results = *passed}});
+      outcomes.back().traces.resize(passed->size());
+    } else {
+      outcomes.push_back(run(scenario));
+      outcomes.back().calls = {};
+    }
     if (listener.ended) listener.ended(outcomes.back());
   }
   return outcomes;

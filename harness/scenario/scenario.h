@@ -63,9 +63,13 @@ Outcome run(const Scenario& scenario);
 
 struct Listener {
   std::function<void(const Scenario&)> starts;
-  std::function<void(const Outcome&)> ended;  // may be empty
+  std::function<void(const Outcome&)> ended;  // may be empty, as may the next
+  // The results with which the scenario of this name has passed before, or null. It is not run
+  // again.
+  std::function<const std::vector<result::Result>*(const std::string&)> recall;
 };
 
+// The outcomes lack their `calls`, which would add up.
 std::vector<Outcome> run_all(std::span<const Scenario> scenarios, const Listener& listener);
 
 // Records the scenario, and calls `use` while its checker can still run. Throws Error.

@@ -31,7 +31,11 @@ class Answers {
 
   // Past `memory` bytes, outcomes are no longer remembered, which costs only time.
   Answers(std::size_t checks, Run run, std::size_t memory = std::size_t{256} << 20U)
-      : memos_(checks), rough_memos_(checks), run_(std::move(run)), memory_(memory), saw_state_(checks) {}
+      : memos_(checks),
+        rough_memos_(checks),
+        run_(std::move(run)),
+        memory_(memory),
+        saw_state_(checks) {}
 
   // `reads` gets what the outcome depends on.
   CheckOutcome get(const Question& question, std::vector<sim::Probe>& reads);

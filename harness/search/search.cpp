@@ -102,7 +102,8 @@ std::optional<Failure> Search::try_class(unsigned worker, std::size_t position) 
 
   sim::State& state = context_->states.of(worker);
   path->load(state.state_class);
-  const bool rough = plan_.rough && (plan_.intact_only || (rung_ == Rung::kEdges && !path->is_root()));
+  const bool rough =
+      plan_.rough && (plan_.intact_only || (rung_ == Rung::kEdges && !path->is_root()));
   const Question question{worker, path->check, &state, context_->deadline, rough};
   thread_local std::vector<sim::Probe> spare;  // allocating it would take as long as a look-up
   std::vector<sim::Probe> reads = std::move(spare);

@@ -93,8 +93,10 @@ void rough_runs_find_the_same(unsigned seed) {
     commands.trusted = trusted;
     search::Checks checks = run.checks(commands);
     checks.must_be_able_to_fail = false;
-    const result::Result result = explore::Prover(run.trace(), checks).prove(
-        model::load("linux"), {.cover = result::Rung::kEdges, .keep_going = true, .repair = false});
+    const result::Result result =
+        explore::Prover(run.trace(), checks)
+            .prove(model::load("linux"),
+                   {.cover = result::Rung::kEdges, .keep_going = true, .repair = false});
     std::set<std::string> fingerprints;
     for (const result::Finding& one : result.violations) fingerprints.insert(one.fingerprint);
     return std::pair(result.classes, fingerprints);

@@ -69,7 +69,8 @@ void DescriptorCalls::write(StoppedCall& call) {
   const bool appends = tracer::appends(file.descriptor.flags(), call.args().integer(Arg::kFlags));
   if (appends && file.inode) tracker_->read_size(*file.inode);
   const auto offset = appends ? static_cast<std::uint64_t>(file.status().st_size) : offset_of(call);
-  finish_write(call, file, range_at(offset ? *offset : file.descriptor.position(), length_of(call)));
+  finish_write(call, file,
+               range_at(offset ? *offset : file.descriptor.position(), length_of(call)));
 }
 
 void DescriptorCalls::finish_write(StoppedCall& call, const Opened& file, Range range) {

@@ -18,7 +18,8 @@ tracer::Filter checker_filter(Watch watch) {
   return tracer::Filter([&](const tracer::Call& call) {
     switch (call.op) {
       case Op::kMap:
-        return reads ? Trap::if_no_bit(kFlags, MAP_ANONYMOUS) : Trap::if_any_bit(kFlags, MAP_SHARED);
+        return reads ? Trap::if_no_bit(kFlags, MAP_ANONYMOUS)
+                     : Trap::if_any_bit(kFlags, MAP_SHARED);
       case Op::kOpen: return reads ? Trap::always() : Trap::if_any_bit(kFlags, O_CREAT | O_TRUNC);
       // A listing always stops, since its order is ours.
       case Op::kRead:

@@ -41,20 +41,13 @@ report::Report check_regression(const postgres::Request& request, const std::str
   postgres::with_scenarios(request, bin, [&](std::vector<scenario::Scenario> scenarios) {
     outputs.print("PostgreSQL in " + printable(bin) + "\n");
     sharding = shard.narrow(scenarios, tests);
-    const scenario::Listener listener = outputs.listener(sharding);
-    for (const scenario::Scenario& test : scenarios) {
-      listener.starts(test);
-      if (const std::vector<result::Result>* passed = journal.find(test.name)) {
-        outcomes.push_back(
-            {{.name = test.name, .cover = test.settings.search.cover, .results = *passed}});
-        outcomes.back().traces.resize(passed->size());
-      } else {
-        outcomes.push_back(scenario::run(test));
-        outcomes.back().calls = {};
-        journal.add(outcomes.back());
-      }
-      listener.ended(outcomes.back());
-    }
+    scenario::Listener listener = outputs.listener(sharding);
+    listener.recall = [&](const std::string& test) { return journal.find(test); };
+    listener.ended = [&, print = listener.ended](const scenario::Outcome& outcome) {
+      if (journal.find(outcome.name) == nullptr) journal.add(outcome);
+      print(outcome);
+    };
+    outcomes = scenario::run_all(scenarios, listener);
   });
   journal.remove();
   return report::report_of(scenario::replayable_results(outcomes), report::Detail::kSurprises,

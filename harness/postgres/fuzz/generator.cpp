@@ -41,7 +41,8 @@ Generator::Generator(std::uint64_t seed, unsigned version, const std::string& gi
     const FuzzStep step{std::string(trim(line.substr(bar + 1))),
                         std::string(trim(line.substr(space, bar - space)))};
     (step.is_option() ? options_ : statements_)
-        .push_back({parse_number(line.substr(0, space)).value(), step, step.is_option() ? kNovelty / 4 : kNovelty});
+        .push_back({parse_number(line.substr(0, space)).value(), step,
+                    step.is_option() ? kNovelty / 4 : kNovelty});
   }
 }
 

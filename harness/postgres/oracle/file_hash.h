@@ -8,7 +8,8 @@ namespace walcrash::postgres {
 // The only argument with which digest.sql runs walcrash.
 constexpr std::string_view kFileHashArgument = "--hash-files";
 
-// Reads a path from each line of the standard input, and prints one hash of them and their contents.
+// Reads a path from each line of the standard input, and prints one hash of them and their
+// contents.
 [[noreturn]] void print_file_hash();
 
 }  // namespace walcrash::postgres
