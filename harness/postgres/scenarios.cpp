@@ -211,7 +211,8 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
     live.finish = unify;
     live.on_recording = nullptr;
     live.clean_up = nullptr;
-    run_with(live, workload + " live" + word_if(consistency, "consistency"), "check.sh verify");
+    run_with(live, workload + " live" + word_if(consistency, "consistency"),
+             consistency ? "check.sh verify" : "check.sh read");
     // No two promises leave the same commit log, so no large table would be recognised.
     std::erase(live.settings.commands.environment, "WALCRASH_PG_MEMORY=" + folder);
     judge_with(live, digests, options);

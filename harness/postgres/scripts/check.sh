@@ -3,6 +3,7 @@
 # of oracle/ in each database. It prints the name of a folder, whose `log` walcrash then judges.
 #
 #   check.sh look     only reads, with syncs on, since this recovery will be crashed in turn
+#   check.sh read     only reads
 #   check.sh verify   also commits what is prepared, and verifies tables and indexes
 #   check.sh go-on    also writes, crashes, recovers and reads again
 # shellcheck source-path=SCRIPTDIR
@@ -14,8 +15,10 @@ export work
 echo "$work"
 exec >/dev/null 2>>"$work/log"
 read_scope
-# Memory that a server frees and takes again would fault anew, a fifth of a check's time.
+# Page faults would take a fifth of a check's time. So a server keeps the memory that it frees, and
+# one that scans each table only once has few buffers.
 export GLIBC_TUNABLES=glibc.malloc.mmap_threshold=16777216:glibc.malloc.trim_threshold=268435456
+few_buffers='-c shared_buffers=2MB'
 
 options="$pinned -c log_line_prefix= -c log_min_messages=warning -c log_error_verbosity=default
   -c log_min_error_statement=panic -c log_statement=none -c log_min_duration_statement=-1
@@ -68,10 +71,12 @@ run() {
   fi
 }
 
-if [ "$depth" = look ]; then
+[ "$depth" != read ] || options="$options $few_buffers"
+case $depth in look | read)
   pass found look.sql
-  exit
-fi
+  exit ;;
+esac
 pass found "look-and-$depth.sql"
 [ ! -e "$work/commit-1" ] || pass finished "look-and-$depth.sql"
+options="$options $few_buffers"
 [ "$depth" != go-on ] || pass again look-again.sql
