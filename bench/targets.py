@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from shell import Proof, Run, Shell, in_turn, median
+from workloads import DDL, PGBENCH_SETUP, pgbench_transactions
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,20 @@ def postgres_commits(sh: Shell) -> Iterator[Row]:
     yield proved_in(sh, what, "ALICE*: 2.2 CPU-hours", 2, "postgres", "--scenario commits")
 
 
+def postgres_sql(sh: Shell) -> Iterator[Row]:
+    for what, setup, sql, limit in (
+        ("12 statements of DDL", "", DDL, 60),
+        ("200 pgbench transactions", PGBENCH_SETUP, pgbench_transactions(200), 300),
+    ):
+        (sh.folder / "setup.sql").write_text(setup)
+        (sh.folder / "work.sql").write_text(sql)
+        proof = sh.prove("postgres", "--setup setup.sql --sql work.sql")
+        seconds = proof.whole.seconds
+        measured = f"{proof.verdict} in {seconds:.0f} s, {proof.runs:,} runs"
+        met = proof.verdict == "covered" and seconds <= limit
+        yield Row(f"`postgres --sql`, {what}", "", measured, f"{limit} s", met)
+
+
 def recycling(sh: Shell) -> Iterator[Row]:
     for count, baseline, limit in ((64, "ALICE*: 322 CPU-seconds", 1), (1000, "", 30)):
         settings = f"--set recycle=batched --set concurrent=off --set segments={count}"
@@ -246,6 +261,7 @@ TARGETS: dict[str, Callable[[Shell], Iterator[Row]]] = {
         sqlite_state,
         in_process,
         postgres_commits,
+        postgres_sql,
         recycling,
         sqlite_wal,
         long_trace,
