@@ -38,6 +38,13 @@ std::string word_if(bool wanted, std::string_view word) {
   return wanted ? fmt::format(" {}", word) : "";
 }
 
+std::string given_commit(const result::Tested& tested) {
+  constexpr std::string_view kStart = "synchronous_commit=";
+  const auto given = std::ranges::find_if(
+      tested.settings, [&](const std::string& setting) { return setting.starts_with(kStart); });
+  return given == tested.settings.end() ? "" : given->substr(kStart.size());
+}
+
 // Returns their folder.
 std::string write_files(const Script& script, const Sql& setup, Cluster& cluster) {
   const std::string folder = cluster.new_folder();
@@ -78,15 +85,16 @@ scenario::Settings settings_of(const Script& script, const Sql& setup, Cluster& 
   if (script.separate_wal) settings.tested.settings.emplace_back("--separate-wal");
 
   record::Options& recording = settings.recording;
-  const bool faults = settings.each_fault || disturbs(recording.faults);
   const std::string folder = write_files(script, setup, cluster);
   if (!script.receivewal && script.tool.empty()) settings.windows = window_policy(folder);
   boost::system::error_code gone;
   recording.environment = cluster.environment();
-  recording.environment.insert(recording.environment.end(),
-                               {"WALCRASH_PG_SCENARIO=" + folder,
-                                "WALCRASH_PG_CWD=" + boost::filesystem::current_path(gone).string(),
-                                fmt::format("WALCRASH_PG_FAULTS={}", faults ? "1" : "")});
+  recording.environment.insert(
+      recording.environment.end(),
+      {"WALCRASH_PG_SCENARIO=" + folder,
+       "WALCRASH_PG_CWD=" + boost::filesystem::current_path(gone).string(),
+       "WALCRASH_PG_COMMIT=" + given_commit(settings.tested),
+       fmt::format("WALCRASH_PG_FAULTS={}", has_faults(settings) ? "1" : "")});
   recording.ignore.insert(recording.ignore.end(), script.ignore.begin(), script.ignore.end());
   settings.commands.environment = cluster.environment();
   settings.commands.environment.insert(
@@ -221,6 +229,10 @@ void add_server(const Script& script, const Sql& setup, const Cluster& cluster,
 }
 
 }  // namespace
+
+bool has_faults(const scenario::Settings& settings) {
+  return settings.each_fault || disturbs(settings.recording.faults);
+}
 
 std::vector<std::string> scenario_names() {
   std::vector<std::string> names;

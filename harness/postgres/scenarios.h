@@ -11,6 +11,8 @@
 
 namespace walcrash::postgres {
 
+bool has_faults(const scenario::Settings& settings);
+
 // Of the built-in scripts.
 std::vector<std::string> scenario_names();
 

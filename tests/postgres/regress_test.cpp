@@ -59,6 +59,20 @@ TEST_CASE("a test starts from what the earlier ones left, and goes on past error
                  Has("1 statement failed"));
 }
 
+TEST_CASE("a table is compared though a fault keeps its page from its file", "[slow]") {
+  const Sandbox box;
+  write_suite(box);
+  box.write("sql/make.sql", "CREATE TABLE a AS SELECT 1 AS x; CREATE TABLE t AS TABLE a;");
+  box.write("sql/change.sql",
+            "BEGIN; SET LOCAL synchronous_commit = on; INSERT INTO a VALUES (2); COMMIT;\n"
+            "SELECT 1;\nINSERT INTO t VALUES (2);\n");
+  CHECK_THAT(run_postgres(box,
+                          "--regress . --only change --set synchronous_commit=off "
+                          "--kill 'write:base/*'",
+                          1),
+             Has("database regression: table public.t has"));
+}
+
 TEST_CASE("an interrupted night goes on with the tests that have not passed", "[.full]") {
   const Sandbox box;
   write_suite(box);

@@ -70,6 +70,19 @@ TEST_CASE("lazy commits, and those of a procedure, may be lost or kept one by on
   CHECK(reported(box, ".results[].verdict") == "covered\n");
 }
 
+TEST_CASE("a commit may be lost if the user's SQL made it lazy, and --set did not", "[slow]") {
+  const Sandbox box;
+  box.write("setup.sql", "CREATE TABLE t (x int);\n\\i included.sql");
+  const std::string header = "-- walcrash: shut_down = false\n";
+  const std::string options = "--setup setup.sql --sql a.sql --cover plug";
+  box.write("included.sql", "ALTER DATABASE postgres SET synchronous_commit = off;");
+  box.write("a.sql", header + "INSERT INTO t VALUES (1);");
+  run_postgres(box, options, 0);
+  box.write("included.sql", "");
+  box.write("a.sql", header + "SHOW synchronous_commit;\nINSERT INTO t VALUES (1);");
+  CHECK_THAT(run_postgres(box, options + " --set synchronous_commit=OFF", 1), Has("a.sql:3"));
+}
+
 TEST_CASE("an index that amcheck does not know is compared with its table too", "[slow]") {
   const Sandbox box;
   box.write("setup.sql", R"(CREATE TABLE t (x int);

@@ -50,6 +50,7 @@ class Driver {
                    .sockets = required("WALCRASH_PG_SOCKETS"),
                    .live = variable("WALCRASH_PG_LIVE"),
                    .gate = variable("WALCRASH_PG_GATE"),
+                   .given_commit = variable("WALCRASH_PG_COMMIT").value_or("on"),
                    .standby = standby_.has_value(),
                    .faults = variable("WALCRASH_PG_FAULTS").has_value(),
                    .test = regression_test()}),
@@ -58,9 +59,8 @@ class Driver {
         listener_(Wire::listen(promises_.options().sockets + "/driver")) {}
 
   [[noreturn]] void run() {
-    for (std::size_t i = 0; i <= scripts_; ++i) {
-      promises_.read(read_file(file_of(scenario_, "setup", i)));
-    }
+    const std::string influences = read_file(scenario_ + "/influences");
+    for (const std::string_view line : lines_of(influences)) promises_.read(line);
     promises_.announce_start();
     for (std::size_t i = 1; i <= scripts_; ++i) {
       psqls_.emplace_back(required("WALCRASH_BUILD") + "/psql", file_of(scenario_, "script", i),

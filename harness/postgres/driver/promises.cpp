@@ -18,7 +18,7 @@ constexpr std::chrono::seconds kPatience{120};
 
 void Promises::read(std::string_view sql) {
   if (has_word(sql, "dblink") || has_word(sql, "postgres_fdw")) connects_to_itself_ = true;
-  if (!has_word(sql, "synchronous_commit")) return;
+  if (!has_word(sql, "synchronous_commit") || !waits_for_flush(options_.given_commit)) return;
   sets_commit_ = true;
   if (has_word(sql, "function") || has_word(sql, "procedure")) sets_commit_in_a_body_ = true;
 }
@@ -47,12 +47,11 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
     ask(options_.sockets + "/standby", "CHECKPOINT");
   }
   const bool on_the_way = commits_on_the_way(statement);
-  const bool waits = !setting || *setting == "on" || *setting == "remote_apply" ||
-                     (!options_.standby && *setting != "off");
+  const bool may_not_wait = (setting && !waits_for_flush(*setting)) ||
+                            (sets_commit_ && has_word(statement.text, "synchronous_commit"));
   several_commits_ |= on_the_way || connects_to_itself_;
   // In old versions, the last commit of CONCURRENTLY has no transaction id, and flushes nothing.
-  lazy_commit_ |= ((!waits || has_word(statement.text, "synchronous_commit")) &&
-                   (on_the_way || !statement.in_transaction)) ||
+  lazy_commit_ |= (may_not_wait && (on_the_way || !statement.in_transaction)) ||
                   sets_commit_in_a_body_ ||
                   (on_the_way && has_word(statement.text, "concurrently"));
   if (options_.test && statement.failed) ++failures_;
@@ -96,6 +95,13 @@ std::optional<std::string> Promises::ask_primary(std::string_view sql) const {
     fail("the server does not answer `{}`; the database and the role postgres must stay", sql);
   }
   return answer;
+}
+
+// By the server under test.
+bool Promises::waits_for_flush(std::string_view setting) const {
+  const auto is = [&](auto... words) { return (has_word(setting, words) || ...); };
+  return options_.standby ? is("on", "true", "yes", "1", "remote_apply")
+                          : !is("off", "false", "no", "0");
 }
 
 // Slots and ALTER SYSTEM have files of their own, and no WAL.

@@ -17,6 +17,7 @@ struct DriverOptions {
   std::string sockets;              // has the folders primary, standby and driver
   std::optional<std::string> live;  // the folder for the live server's digests
   std::optional<std::string> gate;  // a FIFO that gets a byte when the gate closes
+  std::string given_commit;         // synchronous_commit, as --set has it
   bool standby = false;
   bool faults = false;  // the server may fail, and come back
 
@@ -37,8 +38,8 @@ class Promises {
 
   // Takes note of SQL that bears on later statements, as a function's body or a setting may.
   void read(std::string_view sql);
-  // Whether a session's synchronous_commit may be the script's own doing. If it is --set's, the
-  // promises stand, and are broken.
+  // Whether a session's synchronous_commit may be the script's own doing. Where --set has turned it
+  // off, every promise stands, whatever the script sets.
   bool script_sets_commit() const { return sets_commit_; }
 
   void begin(std::string_view sql);
@@ -59,6 +60,7 @@ class Promises {
 
  private:
   std::optional<std::string> ask_primary(std::string_view sql) const;
+  bool waits_for_flush(std::string_view setting) const;
   bool has_changed_nothing(const Statement& statement);
   bool is_flushed(const std::string& position) const;
   void await_replay() const;

@@ -14,7 +14,7 @@ DECLARE
   locked oid[] := ARRAY(SELECT relation FROM pg_locks, pg_database d
     WHERE pid IS NULL AND mode = 'AccessExclusiveLock' AND database = d.oid
       AND datname = current_database());
-  hidden oid[];
+  hidden jsonb;  -- a set of OIDs, since an array would be searched from its start for each row
   -- Statistics, file numbers, and what is updated in place.
   unsteady name[] := '{relpages, reltuples, relallvisible, relallfrozen, relfrozenxid, relminmxid,
     relhasindex, relhaspkey, relhasrules, relhassubclass, relhastriggers, relfilenode,
@@ -26,12 +26,13 @@ DECLARE
   large json := '{"pg_proc": "oid", "pg_type": "oid", "pg_operator": "oid", "pg_collation": "oid",
     "pg_rewrite": "oid", "pg_amop": "oid", "pg_amproc": "oid", "pg_attribute": "attrelid",
     "pg_description": "objoid"}';
-  -- Of a regression test: the tables of which it changes a file, and their TOAST tables.
+  -- Of a regression test: the files that it changes, and their tables with their TOAST tables.
   changed oid[] := nullif(current_setting('walcrash.changed'), '');
-  tables oid[] := ARRAY(SELECT unnest(ARRAY[oid, reltoastrelid]) FROM pg_class c
-    WHERE oid >= 16384 AND (changed IS NULL OR ARRAY[oid, reltoastrelid] && ARRAY(
+  tables oid[] := ARRAY(WITH owners AS (
       SELECT coalesce(indrelid, f.oid) FROM pg_class f LEFT JOIN pg_index ON indexrelid = f.oid
-      WHERE relfilenode = ANY (changed))));
+      WHERE relfilenode = ANY (changed))
+    SELECT unnest(ARRAY[oid, reltoastrelid]) FROM pg_class
+    WHERE oid >= 16384 AND (changed IS NULL OR oid IN (TABLE owners) OR reltoastrelid IN (TABLE owners)));
   -- The folder of what other crash states have shown; see below.
   memory text := nullif(current_setting('walcrash.memory', true), '');
   work text := current_setting('walcrash.work', true);
@@ -61,11 +62,11 @@ BEGIN
   -- It takes half of the time, and the second recovery has none of it to replay.
   IF stage <> 'again' THEN
     -- Temporary objects may be orphaned, and each rewrite of a table renews its TOAST table.
-    hidden := ARRAY(WITH RECURSIVE orphans (id) AS (
+    hidden := (WITH RECURSIVE orphans (id) AS (
         SELECT oid FROM pg_namespace WHERE nspname LIKE 'pg\_%temp\_%'
         UNION SELECT reltoastrelid FROM pg_class WHERE oid >= 16384 AND reltoastrelid <> 0
         UNION SELECT objid FROM pg_depend, orphans WHERE refobjid = id)
-      SELECT id FROM orphans);
+      SELECT coalesce(jsonb_object_agg(id, 0), '{}') FROM orphans);
     FOR r IN
       SELECT relname, relisshared, a.* FROM pg_class c, LATERAL (
         SELECT string_agg(quote_ident(attname), ',' ORDER BY attnum) AS fields,
@@ -79,9 +80,10 @@ BEGIN
       WHERE c.oid < 16384 AND relnamespace = 11 AND relkind = 'r' AND (of_cluster OR NOT relisshared)
         AND relname NOT IN ('pg_statistic', 'pg_statistic_ext_data', 'pg_shdepend', 'pg_largeobject')
         AND c.oid <> ALL (locked) AND pg_relation_size(c.oid) > 0
+        AND (changed IS NULL OR pg_relation_filenode(c.oid) = ANY (changed))
     LOOP
       EXECUTE format('SELECT ARRAY(SELECT ARRAY[$1, $2 || coalesce('' for '' || %s, ''''), %s] FROM %I
-                        WHERE age(xmin) <= $3 AND NOT ARRAY[%s]::oid[] && $4 AND %s GROUP BY (%1$s)::text)',
+                        WHERE age(xmin) <= $3 AND NOT $4 ?| ARRAY[%s]::text[] AND %s GROUP BY (%1$s)::text)',
                      r.label || '::text', format(summary, 'hashtext(ROW(' || r.fields || ')::text)'), r.relname, r.ids,
                      coalesce((large ->> r.relname) || ' >= 16384', 'true'))
         INTO more

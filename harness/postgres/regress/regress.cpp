@@ -90,12 +90,12 @@ std::string changed_files(scenario::Calls calls) {
   for (const result::Call& call : calls) {
     const std::string name = boost::filesystem::path(call.path).filename().string();
     const auto number = parse_number<std::uint32_t>(name.substr(0, name.find_first_of("_.")));
-    if (number && !call.kind.ends_with("sync")) numbers.insert(*number);
+    if (number > 0U && !call.kind.ends_with("sync")) numbers.insert(*number);
   }
   return fmt::format("{{{}}}\n", fmt::join(numbers, ","));
 }
 
-void add_scope(const Schedule::Test& test, scenario::Outcome& outcome) {
+void add_scope(const Schedule::Test& test, bool whole, scenario::Outcome& outcome) {
   const std::string start = "mark \"" + note_of(kFailedStatements);
   std::size_t failed = 0;
   for (const result::Call& call : outcome.calls) {
@@ -103,9 +103,10 @@ void add_scope(const Schedule::Test& test, scenario::Outcome& outcome) {
     failed = parse_number(split(call.text.substr(start.size()), '"').front()).value_or(0);
   }
   for (result::Result& result : outcome.results) {
-    result.scope.notes.emplace_back(
-        "Only the tables and the rows of catalogs that this test changes were compared and "
-        "verified, and the server was not made to work on after its recovery.");
+    result.scope.notes.push_back(fmt::format(
+        "{}the rows of catalogs that this test changes were compared and verified, and the "
+        "server was not made to work on after its recovery.",
+        whole ? "All tables, and " : "Only the tables and "));
     if (test.errors && failed > *test.errors && result.name == outcome.name) {
       result.scope.warnings.push_back(
           fmt::format("{} failed, where the test's expected output has at most {}.",
@@ -144,13 +145,15 @@ scenario::Scenario scenario_of_test(const Request& request, std::size_t step, co
          "PG_ABS_SRCDIR=" + schedule.folder, "PG_ABS_BUILDDIR=" + base,
          "PG_LIBDIR=" + schedule.folder, "PG_DLSUFFIX=.so"});
   }
-  made.on_recording = [folder](const trace::Trace& /*trace*/, scenario::Calls calls) {
-    write_file(folder + "/changed", changed_files(calls));
+  // A fault may keep a changed page from its file, and a restart renumbers all later files.
+  const bool whole = has_faults(made.settings);
+  made.on_recording = [folder, whole](const trace::Trace& /*trace*/, scenario::Calls calls) {
+    write_file(folder + "/changed", whole ? "\n" : changed_files(calls));
   };
-  made.finish = [finish = made.finish, &test](const scenario::Scenario& scenario,
-                                              scenario::Outcome& outcome) {
+  made.finish = [finish = made.finish, &test, whole](const scenario::Scenario& scenario,
+                                                     scenario::Outcome& outcome) {
     finish(scenario, outcome);
-    add_scope(test, outcome);
+    add_scope(test, whole, outcome);
   };
   return made;
 }

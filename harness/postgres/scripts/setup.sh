@@ -20,6 +20,17 @@ run_script() {
   exit 3
 }
 
+# What may change how the script's statements commit, a line each, for the driver.
+list_influences() {
+  cat "$data/postgresql.auto.conf"
+  ask primary 'SELECT setconfig FROM pg_db_role_setting;'
+  ask primary 'SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2;' |
+    while IFS= read -r PGDATABASE; do
+      ask primary 'SELECT extname FROM pg_catalog.pg_extension;' "SELECT 'function synchronous_commit'
+        FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%synchronous_commit%';"
+    done
+}
+
 make_start() {
   mkdir "$start"
   if [ -n "${WALCRASH_PG_BASE-}" ]; then
@@ -44,6 +55,7 @@ make_start() {
   esac
   for file in "$WALCRASH_PG_SCENARIO"/setup-*.sql; do run_script "$file"; done
   refuse_outer_tablespaces
+  list_influences >"$WALCRASH_PG_SCENARIO/influences"
   if [ -L "$data/pg_wal" ] && [ "$(readlink "$data/pg_wal")" != ../wal ]; then
     echo 'the set-up has moved pg_wal. Leave it, and give --separate-wal' >&2
     exit 3
