@@ -83,6 +83,13 @@ TEST_CASE("a commit may be lost if the user's SQL made it lazy, and --set did no
   CHECK_THAT(run_postgres(box, options + " --set synchronous_commit=OFF", 1), Has("a.sql:3"));
 }
 
+TEST_CASE("a lost commit is found beside a statement that commits several times", "[slow]") {
+  const Sandbox box;
+  box.write("setup.sql", "CREATE TABLE t (x int);");
+  box.write("a.sql", "CREATE INDEX CONCURRENTLY i ON t (x);\nINSERT INTO t VALUES (1);\n");
+  run_postgres(box, "--setup setup.sql --sql a.sql --cover plug --set synchronous_commit=off", 1);
+}
+
 TEST_CASE("an index that amcheck does not know is compared with its table too", "[slow]") {
   const Sandbox box;
   box.write("setup.sql", R"(CREATE TABLE t (x int);

@@ -14,11 +14,18 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{10};
 constexpr std::chrono::seconds kPatience{120};
 
+// These flush all WAL before them. Whether another commit must do so depends on what it wrote.
+bool is_two_phase(const Statement& statement) {
+  return !statement.failed && !statement.tags.empty() &&
+         (statement.tags.back() == "PREPARE TRANSACTION" ||
+          statement.tags.back().ends_with(" PREPARED"));
+}
+
 }  // namespace
 
 void Promises::read(std::string_view sql) {
   if (has_word(sql, "dblink") || has_word(sql, "postgres_fdw")) connects_to_itself_ = true;
-  if (!has_word(sql, "synchronous_commit") || !waits_for_flush(options_.given_commit)) return;
+  if (!has_word(sql, "synchronous_commit")) return;
   sets_commit_ = true;
   if (has_word(sql, "function") || has_word(sql, "procedure")) sets_commit_in_a_body_ = true;
 }
@@ -47,8 +54,8 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
     ask(options_.sockets + "/standby", "CHECKPOINT");
   }
   const bool on_the_way = commits_on_the_way(statement);
-  const bool may_not_wait = (setting && !waits_for_flush(*setting)) ||
-                            (sets_commit_ && has_word(statement.text, "synchronous_commit"));
+  const bool may_not_wait =
+      (setting && !waits_for_flush(*setting)) || has_word(statement.text, "synchronous_commit");
   several_commits_ |= on_the_way || connects_to_itself_;
   // In old versions, the last commit of CONCURRENTLY has no transaction id, and flushes nothing.
   lazy_commit_ |= (may_not_wait && (on_the_way || !statement.in_transaction)) ||
@@ -58,8 +65,10 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
   if (statement.in_transaction || (running_ > 0 && is_checkpoint(statement.text))) return;
   if (options_.test && has_changed_nothing(statement)) return;
 
-  if (std::exchange(lazy_commit_, false)) {
+  if (std::exchange(lazy_commit_, false) && waits_for_flush(options_.given_commit)) {
     unflushed_ = ask_primary("SELECT pg_current_wal_insert_lsn()");
+  } else if (running_ == 0 && is_two_phase(statement)) {
+    unflushed_.reset();
   }
   if (unflushed_ && is_flushed(*unflushed_)) unflushed_.reset();
   print({.text = fmt::format("{}: {}", place, quoted_statement(statement.text)),

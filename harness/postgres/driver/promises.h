@@ -17,7 +17,8 @@ struct DriverOptions {
   std::string sockets;              // has the folders primary, standby and driver
   std::optional<std::string> live;  // the folder for the live server's digests
   std::optional<std::string> gate;  // a FIFO that gets a byte when the gate closes
-  std::string given_commit;         // synchronous_commit, as --set has it
+  // synchronous_commit, as --set has it. If that is off, no commit is excused for being lazy.
+  std::string given_commit;
   bool standby = false;
   bool faults = false;  // the server may fail, and come back
 
@@ -38,8 +39,7 @@ class Promises {
 
   // Takes note of SQL that bears on later statements, as a function's body or a setting may.
   void read(std::string_view sql);
-  // Whether a session's synchronous_commit may be the script's own doing. Where --set has turned it
-  // off, every promise stands, whatever the script sets.
+  // Whether a session's synchronous_commit may be the script's own doing.
   bool script_sets_commit() const { return sets_commit_; }
 
   void begin(std::string_view sql);

@@ -35,7 +35,7 @@ struct Timeline {
   // A change after which recovery may give other contents.
   struct Turn {
     std::size_t event = 0;
-    trace::Range wal;  // if it is a write of WAL
+    trace::Range wal{0, 0};  // empty unless it is a write of WAL
   };
 
   explicit Timeline(const trace::Trace& trace) : events(trace.events.size()) {
