@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "walcrash/base/error.h"
+#include "walcrash/postgres/promise.h"
 
 namespace walcrash::postgres {
 namespace {
@@ -81,6 +82,10 @@ void add_live_recording(scenario::Scenario live, bool consistency, scenario::Out
         "A second recording compared a crash after each promise with the live server, {}.",
         consistency ? "and each record's redo with the page that it had made"
                     : "without wal_consistency_checking, since the WAL is long"));
+  }
+  if (std::ranges::count(second.calls, fmt::format("mark \"{}\"", note_of(kCatalogLocked)),
+                         &result::Call::text) > 0) {
+    add_limit(outcome, "The live server was not read while another session had locked a catalog.");
   }
   std::vector<std::size_t> news;
   for (std::size_t i = 0; i < second.results.size(); ++i) {

@@ -61,7 +61,7 @@ void print_mark(const std::string& mark) {
 }
 
 std::string mark_of(const LiveReading& reading) {
-  return fmt::format("{}{}{}", kLive, reading.all_wal_flushed ? "" : kNotFlushed, reading.file);
+  return fmt::format("{}{}{}", kLive, reading.holds_sequences ? "" : kNotFlushed, reading.file);
 }
 
 std::optional<LiveReading> reading_in(std::string_view mark) {
@@ -121,8 +121,9 @@ bool commits_on_the_way(const Statement& statement) {
       (statement.in_transaction || statement.failed || end + 1 != statement.tags.end());
   return goes_on_after_commit || is("call") ||
          (is("do") && (has("commit") || has("rollback") || has("call"))) ||
-         (has("concurrently") && (is("index") || is("reindex") || is("alter"))) ||
-         (is("drop") && is("database")) || has("replication_slot");
+         (has("concurrently") && (is("index") || is("alter"))) || (is("vacuum") && has("full")) ||
+         is("cluster") || is("reindex") || (is("drop") && is("database")) ||
+         has("replication_slot");
 }
 
 }  // namespace walcrash::postgres

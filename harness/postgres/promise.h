@@ -21,6 +21,8 @@ constexpr std::string_view kPromoted = "[server] the standby is promoted";
 constexpr std::string_view kShutDown = "[server] the server has shut down";
 // How the note starts that ends a regression test. Their number follows.
 constexpr std::string_view kFailedStatements = "failed statements: ";
+// The note in place of a reading of the live server.
+constexpr std::string_view kCatalogLocked = "another session has locked a catalog";
 
 struct Promise {
   std::string text;
@@ -41,7 +43,7 @@ void print_mark(const std::string& mark);
 // What follows each promise in the recording that reads the live server.
 struct LiveReading {
   std::string file;
-  bool all_wal_flushed = false;  // if not, a crash may take back values of sequences
+  bool holds_sequences = false;  // if not, a crash may take back their values
 };
 
 std::string mark_of(const LiveReading& reading);

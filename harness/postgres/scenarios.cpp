@@ -151,8 +151,8 @@ void state_scope(const Script& script, const Digests& digests, result::Result& r
   }
   for (const std::string& index : digests.unjudged()) {
     result::add_limit(
-        result, {.text = fmt::format("In {} has no operator by which to compare it with its table.",
-                                     index)});
+        result,
+        {.text = fmt::format("In {} has no search by which to compare it with its table.", index)});
   }
 }
 

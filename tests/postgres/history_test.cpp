@@ -61,6 +61,18 @@ TEST_CASE("a segment that is recycled by link is overwritten after a crash", "[.
   CHECK(faults_found(box) == "recycle-link\n");
 }
 
+TEST_CASE("virtual columns and a login trigger are no false alarm in 18", "[.full][history]") {
+  const Sandbox box;
+  box.write("a.sql", R"(CREATE TABLE t (a int, b int GENERATED ALWAYS AS (1 / a) VIRTUAL);
+    CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS
+      'BEGIN INSERT INTO public.t (a) VALUES (1); END';
+    CREATE EVENT TRIGGER note ON login EXECUTE FUNCTION note();
+    -- walcrash: record
+    INSERT INTO t (a) VALUES (0);
+  )");
+  run_postgres(box, "--sql a.sql --cover plug --bin " + bin_of(box, "18.6"), 0);
+}
+
 TEST_CASE("the recycling race is one finding, by link or by rename", "[.full][history]") {
   const Sandbox box;
   CHECK_THAT(

@@ -24,7 +24,10 @@ bool is_two_phase(const Statement& statement) {
 }  // namespace
 
 void Promises::read(std::string_view sql) {
-  if (has_word(sql, "dblink") || has_word(sql, "postgres_fdw")) connects_to_itself_ = true;
+  if (has_word(sql, "dblink") || has_word(sql, "postgres_fdw") ||
+      (has_word(sql, "trigger") && has_word(sql, "login"))) {
+    commits_elsewhere_ = true;
+  }
   if (!has_word(sql, "synchronous_commit")) return;
   sets_commit_ = true;
   if (has_word(sql, "function") || has_word(sql, "procedure")) sets_commit_in_a_body_ = true;
@@ -56,7 +59,7 @@ void Promises::end(const Statement& statement, const std::optional<std::string>&
   const bool on_the_way = commits_on_the_way(statement);
   const bool may_not_wait =
       (setting && !waits_for_flush(*setting)) || has_word(statement.text, "synchronous_commit");
-  several_commits_ |= on_the_way || connects_to_itself_;
+  several_commits_ |= on_the_way || commits_elsewhere_;
   // In old versions, the last commit of CONCURRENTLY has no transaction id, and flushes nothing.
   lazy_commit_ |= (may_not_wait && (on_the_way || !statement.in_transaction)) ||
                   sets_commit_in_a_body_ ||
@@ -125,10 +128,14 @@ void Promises::announce_end() {
   if (options_.test) print_mark(note_of(fmt::format("{}{}", kFailedStatements, failures_)));
 }
 
+// To follow a SELECT.
+std::string_view Promises::flush_position() const {
+  return options_.standby ? "flush_lsn FROM pg_stat_replication LIMIT 1"
+                          : "pg_current_wal_flush_lsn()";
+}
+
 bool Promises::is_flushed(const std::string& position) const {
-  return ask_primary(fmt::format("SELECT '{}' <= {}", position,
-                                 options_.standby ? "flush_lsn FROM pg_stat_replication"
-                                                  : "pg_current_wal_flush_lsn()")) == "t";
+  return ask_primary(fmt::format("SELECT '{}' <= {}", position, flush_position())) == "t";
 }
 
 // The driver ends if the standby does.
@@ -150,16 +157,30 @@ void Promises::print(const Promise& promise) {
   if (reading) read_live(*reading, promise.text);
 }
 
-// None while another session is changing what there is to read, or has locked it.
+// None while another session is changing what there is to read, or has locked a catalog. A
+// transaction that logs a sequence takes an id, so only one that has not committed leaves such a
+// record unflushed.
 std::optional<LiveReading> Promises::next_reading() {
   if (running_ > 0) return std::nullopt;
-  const std::optional<std::string> answer = ask_primary(
-      "SELECT coalesce(min('locked'::text), (pg_current_wal_insert_lsn() <= "
-      "pg_current_wal_flush_lsn())::text) FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND "
-      "locktype = 'relation' AND pid IS NOT NULL");
-  if (answer == "locked") return std::nullopt;
+  constexpr std::string_view kQuery = R"(SELECT txid_snapshot_xmin(s)::text || ' ' || CASE
+      WHEN EXISTS (SELECT FROM pg_locks
+        WHERE mode = 'AccessExclusiveLock' AND relation < 16384 AND pid IS NOT NULL) THEN 'locked'
+      WHEN pg_current_wal_insert_lsn() <= (SELECT {}) THEN 'flushed'
+      WHEN EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND pid IS NOT NULL)
+        OR EXISTS (SELECT FROM generate_series({}, txid_snapshot_xmax(s) - 1) id
+                   WHERE txid_status(id) = 'aborted') THEN 'open'
+      ELSE 'committed' END FROM txid_current_snapshot() s)";
+  const std::optional<std::string> answer =
+      ask_primary(fmt::format(kQuery, flush_position(), oldest_unflushed_.value_or("NULL::int8")));
+  if (!answer) return std::nullopt;  // an injected fault has stopped the server
+  const auto words = split(*answer, ' ');
+  if (words.at(1) == "flushed" || !oldest_unflushed_) oldest_unflushed_ = words[0];
+  if (words[1] == "locked") {
+    print_mark(note_of(kCatalogLocked));
+    return std::nullopt;
+  }
   const std::string folder = options_.live.value().substr(options_.home.size() + 1);
-  return LiveReading{fmt::format("{}/{}", folder, ++readings_), answer == "true"};
+  return LiveReading{fmt::format("{}/{}", folder, ++readings_), words[1] != "open"};
 }
 
 void Promises::read_live(const LiveReading& reading, std::string_view after) const {

@@ -62,6 +62,7 @@ class Promises {
   std::optional<std::string> ask_primary(std::string_view sql) const;
   bool waits_for_flush(std::string_view setting) const;
   bool has_changed_nothing(const Statement& statement);
+  std::string_view flush_position() const;
   bool is_flushed(const std::string& position) const;
   void await_replay() const;
   void print(const Promise& promise);
@@ -71,13 +72,15 @@ class Promises {
   DriverOptions options_;
   std::atomic<bool> sets_commit_ = false;
   std::atomic<bool> sets_commit_in_a_body_ = false;
-  std::atomic<bool> connects_to_itself_ = false;
+  std::atomic<bool> commits_elsewhere_ = false;  // than in a statement of the script
 
   std::mutex mutex_;
   unsigned running_ = 0;                  // statements, but for checkpoints
   bool several_commits_ = false;          // since the last promise
   bool lazy_commit_ = false;              // likewise
   std::optional<std::string> unflushed_;  // the WAL position that a lazy commit waits for
+  // No earlier transaction has unflushed WAL.
+  std::optional<std::string> oldest_unflushed_;
   unsigned readings_ = 0;
   std::uint64_t statements_ = 0;
   std::uint64_t failures_ = 0;

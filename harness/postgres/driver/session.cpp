@@ -38,6 +38,7 @@ void Session::run() {
   server_ = Wire::connect(promises_->options().sockets + "/primary");
   if (!hello || !server_) return;
   hello_ = *hello;
+  promises_->read(hello_.body);
   server_->write(hello_);
   while (true) {
     if (!server_speaks_first()) {
@@ -122,7 +123,10 @@ void Session::end(char status) {
   status_ = status;
   if (std::exchange(excused_, false)) client_.write({'C', "\0"s});
   if (statement_) {
-    statement_->in_transaction = status != 'I';
+    // COMMIT AND CHAIN has begun the next one, which holds nothing yet.
+    const bool chained =
+        status == 'T' && !statement_->tags.empty() && statement_->tags.back() == "COMMIT";
+    statement_->in_transaction = status != 'I' && !chained;
     promises_->end(*statement_, setting_, place_);
   }
   if (std::exchange(has_turn_, false)) script_->turns->end_statement(script_->number);

@@ -101,9 +101,9 @@ Message query(std::string_view sql) {
 }
 
 std::optional<std::string> ask(const std::string& folder, std::string_view sql) {
-  const Message hello{0,
-                      "\0\3\0\0user\0postgres\0options\0-c role=none -c statement_timeout=0 "
-                      "-c synchronous_commit=on\0\0"s};
+  const char* own = std::getenv("WALCRASH_PG_OWN");  // see common.sh
+  const Message hello{0, "\0\3\0\0user\0postgres\0options\0-c synchronous_commit=on "s +
+                             (own == nullptr ? "" : own) + "\0\0"s};
   const std::optional<Wire> server = Wire::connect(folder);
   if (!server || !server->exchange(hello)) return std::nullopt;
   std::optional<std::string> answer = server->exchange(query(sql));

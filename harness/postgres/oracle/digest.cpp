@@ -14,9 +14,9 @@ namespace {
 using Kind = DigestLine::Kind;
 
 constexpr std::string_view kMarker = "walcrash-digest\t";
-constexpr std::array<std::string_view, 9> kKindNames{"exact",    "schema",   "shared",
-                                                     "local",    "unlogged", "unlogged-sequence",
-                                                     "sequence", "unjudged", "key"};
+constexpr std::array<std::string_view, 11> kKindNames{
+    "exact",    "schema", "shared", "local",    "unlogged", "unlogged-sequence",
+    "sequence", "origin", "locked", "unjudged", "key"};
 constexpr std::size_t kLongestListing = 8;
 // SEQ_LOG_VALS in PostgreSQL's sequence.c.
 constexpr long double kLoggedInAdvance = 32;
@@ -103,7 +103,8 @@ std::vector<std::string> stray_sequences(const Digest& actual, const Digest& ref
   std::vector<std::string> sentences;
   for (const auto& [object, line] : reference) {
     const auto found = actual.find(object);
-    if (line.kind != Kind::kSequence || found == actual.end()) continue;
+    if (line.kind != Kind::kSequence || found == actual.end() || found->second.kind != line.kind)
+      continue;
     const Sequence known(line.value);
     const long double ahead = (Sequence(found->second.value).at - known.at) / known.step;
     const long double most = kLoggedInAdvance + known.cache;

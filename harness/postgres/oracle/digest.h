@@ -20,6 +20,8 @@ struct DigestLine {
     kUnlogged,  // empty after a recovery
     kUnloggedSequence,
     kSequence,  // may be ahead
+    kOrigin,    // of replication; it moves outside transactions, and nothing flushes that
+    kLocked,    // a table or a sequence that could not be read, and so is not compared
     kUnjudged,  // an index that could not be compared with its table
     kKey,       // the object is a hash of a large table's files, and the value is that table
   };

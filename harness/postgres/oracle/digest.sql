@@ -8,24 +8,20 @@ DECLARE
   stage text := current_setting('walcrash.stage');
   of_cluster boolean := stage = 'found' AND current_database() = 'postgres';
   here text := format('database %I: ', current_database());
-  summary text := $$count(*) || CASE count(*) WHEN 1 THEN ' row' ELSE ' rows' END
+  summary text := $$count(*)::text || CASE count(*) WHEN 1 THEN ' row' ELSE ' rows' END
     || coalesce(', hash ' || to_hex(sum(%s) & 4294967295), '')$$;
   -- Reading one of these would wait for ever.
   locked oid[] := ARRAY(SELECT relation FROM pg_locks, pg_database d
-    WHERE pid IS NULL AND mode = 'AccessExclusiveLock' AND database = d.oid
-      AND datname = current_database());
+    WHERE mode = 'AccessExclusiveLock' AND locktype = 'relation' AND database = d.oid
+      AND datname = current_database() AND pid IS DISTINCT FROM pg_backend_pid());
   hidden jsonb;  -- a set of OIDs, since an array would be searched from its start for each row
   -- Statistics, file numbers, and what is updated in place.
   unsteady name[] := '{relpages, reltuples, relallvisible, relallfrozen, relfrozenxid, relminmxid,
     relhasindex, relhaspkey, relhasrules, relhassubclass, relhastriggers, relfilenode,
     reltoastrelid, indcheckxmin, datfrozenxid, datminmxid, dathasloginevt, stxndistinct,
     stxdependencies}';
-  plain regtype[] := '{bool, int2, int4, int8, text, varchar, bpchar, bytea, uuid, date, timestamp,
-    timestamptz}';
-  -- Of the largest catalogs, an index finds the rows of users' objects.
-  large json := '{"pg_proc": "oid", "pg_type": "oid", "pg_operator": "oid", "pg_collation": "oid",
-    "pg_rewrite": "oid", "pg_amop": "oid", "pg_amproc": "oid", "pg_attribute": "attrelid",
-    "pg_description": "objoid"}';
+  -- Types whose equal values are identical, and whose hash is good: that of 64 bits folds them.
+  plain regtype[] := '{bool, int2, int4, text, varchar, bpchar, bytea, uuid, date}';
   -- Of a regression test: the files that it changes, and their tables with their TOAST tables.
   changed oid[] := nullif(current_setting('walcrash.changed'), '');
   tables oid[] := ARRAY(WITH owners AS (
@@ -47,6 +43,19 @@ DECLARE
   r record;
 BEGIN
   SET LOCAL exit_on_error = off;
+  -- A function of an index may call others by the application's search_path.
+  PERFORM set_config('search_path', concat_ws(',', 'pg_catalog',
+    (SELECT string_agg(substr(setting, 13), ',' ORDER BY setting)
+     FROM pg_db_role_setting, pg_database d, unnest(setconfig) setting
+     WHERE setting LIKE 'search\_path=_%' AND datname = current_database() AND setdatabase IN (0, d.oid)),
+    'public',
+    (SELECT string_agg(DISTINCT pronamespace::regnamespace::text, ',')
+     FROM pg_depend JOIN pg_proc p ON p.oid = refobjid
+     WHERE refclassid = 'pg_proc'::regclass AND refobjid >= 16384 AND classid = 'pg_class'::regclass)), false);
+  IF locked <> '{}' THEN
+    locked := locked || ARRAY(SELECT indrelid FROM pg_index WHERE indexrelid = ANY (locked));
+    locked := locked || ARRAY(SELECT oid FROM pg_class WHERE reltoastrelid = ANY (locked));
+  END IF;
   IF of_cluster THEN
     lines := ARRAY(
       SELECT ARRAY['shared', format('prepared transaction %L', gid),
@@ -56,9 +65,12 @@ BEGIN
                              concat_ws(' ', slot_type, plugin, database)]
         FROM pg_replication_slots WHERE NOT temporary
       UNION ALL SELECT ARRAY['local', 'postgresql.auto.conf',
-                             'hash ' || hashtext(pg_read_file('postgresql.auto.conf'))]);
+                             concat('hash ', hashtext(pg_read_file('postgresql.auto.conf')))]
+      UNION ALL SELECT ARRAY['origin', format('replication origin %L', external_id), remote_lsn::text]
+        FROM pg_show_replication_origin_status() WHERE remote_lsn <> '0/0');
   END IF;
-  -- The schema: each catalog's rows that are newer than initdb, by the object that they describe.
+  -- The schema: each catalog's rows that are newer than initdb or than the regression test, by the
+  -- object that they describe. The older ones are counted, since they too may be changed or deleted.
   -- It takes half of the time, and the second recovery has none of it to replay.
   IF stage <> 'again' THEN
     -- Temporary objects may be orphaned, and each rewrite of a table renews its TOAST table.
@@ -82,21 +94,16 @@ BEGIN
         AND c.oid <> ALL (locked) AND pg_relation_size(c.oid) > 0
         AND (changed IS NULL OR pg_relation_filenode(c.oid) = ANY (changed))
     LOOP
-      EXECUTE format('SELECT ARRAY(SELECT ARRAY[$1, $2 || coalesce('' for '' || %s, ''''), %s] FROM %I
-                        WHERE age(xmin) <= $3 AND NOT $4 ?| ARRAY[%s]::text[] AND %s GROUP BY (%1$s)::text)',
-                     r.label || '::text', format(summary, 'hashtext(ROW(' || r.fields || ')::text)'), r.relname, r.ids,
-                     coalesce((large ->> r.relname) || ' >= 16384', 'true'))
+      EXECUTE format($$SELECT ARRAY(SELECT ARRAY[$1, $2 || object, %s] FROM (
+          SELECT CASE WHEN age(xmin) > $3 THEN ' (its older rows)' ELSE coalesce(' for ' || %s::text, '') END,
+                 CASE WHEN age(xmin) <= $3 THEN hashtext(ROW(%s)::text) END
+          FROM %I WHERE age(xmin) > $3 OR NOT $4 ?| ARRAY[%s]::text[]) t (object, hash) GROUP BY object)$$,
+                     format(summary, 'hash'), r.label, r.fields, r.relname, r.ids)
         INTO more
         USING CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
               CASE WHEN r.relisshared THEN '' ELSE here END || 'catalog ' || r.relname,
               age(current_setting('walcrash.first_xid')::xid), hidden;
       lines := lines || more;
-      -- There a digest starts at the test, which may also delete rows that are older.
-      CONTINUE WHEN changed IS NULL;
-      EXECUTE format('SELECT count(*) FROM %I WHERE age(xmin) > $1', r.relname)
-        INTO value USING age(current_setting('walcrash.first_xid')::xid);
-      lines := lines || ARRAY[[CASE WHEN r.relisshared THEN 'shared' ELSE 'schema' END,
-                               here || 'catalog ' || r.relname, value || ' older rows']];
     END LOOP;
   END IF;
   -- Right after a recovery, the files hold all that the buffers do.
@@ -114,10 +121,13 @@ BEGIN
            relpersistence = 'u' AS unlogged, seqincrement, seqcache
     FROM pg_class c LEFT JOIN pg_sequence ON seqrelid = c.oid
     WHERE c.oid = ANY (tables) AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
-      AND seqcycle IS NOT TRUE AND c.oid <> ALL (locked)
+      AND seqcycle IS NOT TRUE
   LOOP
     object := CASE r.relkind WHEN 'S' THEN 'sequence ' ELSE 'table ' END || r.name;
-    IF r.relkind = 'S' THEN
+    IF r.oid = ANY (locked) THEN
+      lines := lines || ARRAY[['locked', here || object, 'a lock']];
+      CONTINUE;
+    ELSIF r.relkind = 'S' THEN
       EXECUTE format('SELECT last_value::numeric - CASE WHEN is_called THEN 0 ELSE $1 END FROM %s',
                      r.name) INTO value USING r.seqincrement;
       IF value IS NULL THEN RAISE 'it has no row'; END IF;
@@ -128,7 +138,7 @@ BEGIN
       value := NULL;
       IF schema IS NOT NULL AND pg_relation_size(r.oid) >= 1 << 20 THEN
         paths := ARRAY(
-          SELECT pg_relation_filepath(id) || suffix || coalesce('.' || nullif(at / most, 0), '')
+          SELECT pg_relation_filepath(id) || suffix || coalesce('.' || nullif(at / most, 0)::text, '')
           FROM (SELECT unnest(ARRAY[r.oid, nullif(r.reltoastrelid, 0)]) UNION SELECT indexrelid
                 FROM pg_index WHERE indrelid IN (r.oid, r.reltoastrelid)) relations (id),
                (VALUES ('main', ''), ('vm', '_vm')) forks (fork, suffix),
@@ -145,14 +155,15 @@ BEGIN
         lines := lines || ARRAY[['key', key, here || object]];
       END IF;
       IF value IS NULL THEN
-        -- Types whose equal values are identical need not be printed, which takes most of the time.
-        EXECUTE format('SELECT %s FROM ONLY %s t', format(summary, CASE
-          WHEN current_setting('server_version_num')::int < 140000 OR EXISTS (
-            SELECT FROM pg_attribute WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped
-              AND (atttypid <> ALL (plain) OR attcollation NOT IN (0, 100)
-                   OR atttypid = 'bpchar'::regtype AND atttypmod < 0))
-          THEN 'hashtext(ROW(t.*)::text)' ELSE 'hashint4(hash_record(ROW(t.*)))' END), r.name)
-          INTO value;
+        -- Plain values need not be printed, which takes most of the time. A virtual column is not stored.
+        SELECT format(CASE WHEN current_setting('server_version_num')::int >= 140000 AND bool_and(
+                             atttypid = ANY (plain) AND attcollation IN (0, 100)
+                             AND (atttypid <> 'bpchar'::regtype OR atttypmod >= 0))
+                           THEN 'hashint4(hash_record(ROW(%s)))' ELSE 'hashtext(ROW(%s)::text)' END,
+                      string_agg(quote_ident(attname), ',' ORDER BY attnum)) INTO value
+        FROM pg_attribute a WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped
+          AND to_json(a) ->> 'attgenerated' IS DISTINCT FROM 'v';
+        EXECUTE format('SELECT %s FROM ONLY %s', format(summary, value), r.name) INTO value;
       ELSE
         tables := array_remove(array_remove(tables, r.oid), r.reltoastrelid);
       END IF;
@@ -165,7 +176,7 @@ BEGIN
   PERFORM set_config('walcrash.tables', tables::text, false);
   object := 'its large objects';
   lines := lines || ARRAY(
-    SELECT ARRAY['exact', here || 'large object ' || loid,
+    SELECT ARRAY['exact', here || 'large object ' || loid::text,
                  format('%s bytes, hash %s', sum(length(data)), sum(hashtext(ROW(pageno, data)::text)))]
     FROM pg_largeobject GROUP BY loid);
   lines := lines || ARRAY[['exact', here || 'connections', 'allowed']];

@@ -53,7 +53,7 @@ struct Timeline {
       if (const auto* mark = std::get_if<trace::Mark>(&action)) {
         add_mark(trace.payloads->text(mark->text), event);
       } else if (const auto* sync = std::get_if<trace::Sync>(&action)) {
-        if (of_wal) wal_syncs.push_back(event);
+        if (of_wal) wal_flushes.push_back(event);
         std::erase_if(unsynced_wal, [&](const auto& write) {
           return write.second == sync->inode && write.first < index_of(sync->began);
         });
@@ -81,6 +81,11 @@ struct Timeline {
         step.floor = event + 1;
       } else if (step.promise.flushed) {
         step.floor = std::max(step.floor, unsynced_wal.begin()->first);
+      }
+      const std::string& text = step.promise.text;
+      if (text == kShutDown ||
+          (step.is_firm() && is_checkpoint(text.substr(text.find(": ") + 1)))) {
+        wal_flushes.push_back(event);
       }
       steps.push_back(std::move(step));
     } else if (std::optional<LiveReading> reading = reading_in(mark); reading && !steps.empty()) {
@@ -110,7 +115,7 @@ struct Timeline {
   std::size_t lock_file_synced = 0;
   std::vector<Step> steps;
   std::vector<Turn> turns;
-  std::vector<std::size_t> wal_syncs;
+  std::vector<std::size_t> wal_flushes;  // its syncs, and the promises that stand for one
   std::map<std::size_t, trace::InodeId> unsynced_wal;  // writes, by event; only while it is made
   bool may_be_cut_off = false;  // the last statement may have committed without a promise
 };
@@ -141,6 +146,10 @@ Sentences local_differences(const Log& actual, const Log& expected) {
 
 Sentences sequence_differences(const Log& actual, const Log& expected) {
   return stray_sequences(actual.found, expected.found, Leeway::kBehind, kIntact);
+}
+
+Sentences origin_differences(const Log& actual, const Log& expected) {
+  return differences(actual.found, expected.found, {Kind::kOrigin}, kIntact);
 }
 
 class Oracle {
@@ -196,15 +205,16 @@ class Oracle {
     const bool loose =
         flushed < timeline.start_of(promises) || cut_off ||
         (promises < timeline.steps.size() && timeline.steps[promises].promise.several_commits);
-    // A sequence moves outside transactions, so only a sync of the WAL holds it.
-    const auto sync = std::ranges::lower_bound(timeline.wal_syncs, flushed);
+    // Sequences and origins move outside transactions, so only a flush of the WAL holds them.
+    const auto flush = std::ranges::lower_bound(timeline.wal_flushes, flushed);
+    const std::size_t held = flush == timeline.wal_flushes.begin() ? 0 : *(flush - 1);
     const auto since = [&](std::size_t events) {
       return loose ? std::optional(events) : std::nullopt;
     };
     return unexplained(contents_differences,
                        since(promises == 0 ? 0 : timeline.steps[promises - 1].floor)) +
            unexplained(local_differences, since(flushed)) +
-           unexplained(sequence_differences, sync == timeline.wal_syncs.begin() ? 0 : *(sync - 1));
+           unexplained(sequence_differences, held) + unexplained(origin_differences, held);
   }
 
   // Whether a state with nothing reordered agrees, from the crash back to `since` events.
@@ -271,16 +281,17 @@ class Oracle {
     if (!reading) return {};
     const Digest& live = *reading;
     Sentences found = durable_differences(actual, live);
-    if (options_.standby) return found;
-
     const bool clean = step.promise.text == kShutDown;
-    if (durable) found = found + differences(actual, live, {Kind::kLocal}, kLiveServer);
-    if (clean || (durable && step.reading->all_wal_flushed)) {
+    if (clean || (durable && step.reading->holds_sequences)) {
       found = found + stray_sequences(actual, live, Leeway::kAhead, kLiveServer);
     }
+    if (options_.standby) return found;
+
+    if (durable) found = found + differences(actual, live, {Kind::kLocal}, kLiveServer);
     if (clean) {
-      return found +
-             differences(actual, live, {Kind::kUnlogged, Kind::kUnloggedSequence}, kLiveServer);
+      return found + differences(actual, live,
+                                 {Kind::kUnlogged, Kind::kUnloggedSequence, Kind::kOrigin},
+                                 kLiveServer);
     }
     for (const auto& [object, line] : actual) {
       if (line.kind == Kind::kUnlogged && line.value != "0 rows") {

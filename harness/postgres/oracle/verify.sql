@@ -32,7 +32,7 @@ BEGIN
       SELECT message INTO wrong FROM walcrash_verify_heapam(r.name, true, false, 'none', NULL, NULL);
     END IF;
     IF wrong IS NULL AND 'pg_check_visible' = ANY (installed) THEN
-      SELECT 'the visibility map is wrong about row ' || item INTO wrong FROM (
+      SELECT 'the visibility map is wrong about row ' || item::text INTO wrong FROM (
         SELECT walcrash_pg_check_visible(r.name) UNION ALL SELECT walcrash_pg_check_frozen(r.name)) t (item);
     END IF;
     IF wrong IS NOT NULL THEN RAISE 'table %: %', r.name, wrong; END IF;
@@ -72,7 +72,7 @@ BEGIN
     CROSS JOIN generate_subscripts(indclass, 1) n
     LEFT JOIN LATERAL (
       SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS operator,
-             CASE WHEN oprname = '@@' THEN 'quote_literal((tsvector_to_array(%s))[1])::tsquery'
+             CASE WHEN oprname = '@@' THEN 'array_to_tsvector((tsvector_to_array(%s))[1:1])::text::tsquery'
                   ELSE '(%s)' END AS sought
       FROM pg_opclass class JOIN pg_amop ON amopfamily = opcfamily JOIN pg_operator op ON op.oid = amopopr,
            array_position('{=, ~=, @>, &&, %, @@}'::name[], oprname) preference
@@ -96,7 +96,8 @@ BEGIN
       EXECUTE format('SELECT count(*) FROM (
           SELECT walcrash_rows, (SELECT %2$s FROM ONLY %1$s WHERE ctid = walcrash_rows[1]) AS walcrash_key
           FROM (SELECT array_agg(place) FROM (
-                  SELECT ctid, (%2$s)::text, (%3$s) AND (%2$s) %4$s %5$s FROM ONLY %1$s OFFSET 0
+                  SELECT ctid, CASE WHEN %3$s THEN (%2$s)::text END, CASE WHEN %3$s THEN (%2$s) %4$s %5$s END
+                  FROM ONLY %1$s OFFSET 0
                 ) t (place, key, matches)
                 WHERE matches GROUP BY key ORDER BY hashtext(key) LIMIT %7$s) t (walcrash_rows)
           OFFSET 0) t
@@ -106,6 +107,9 @@ BEGIN
         format(r.sought, 'walcrash_key'), r.searches) INTO missed;
       RAISE SQLSTATE 'WCUND';
     EXCEPTION WHEN SQLSTATE 'WCUND' THEN NULL;
+      WHEN data_exception OR syntax_error_or_access_rule_violation THEN
+        RAISE WARNING E'walcrash-digest\tfound\tunjudged\tdatabase %: index %\tno search',
+          current_database(), r.name;
       WHEN OTHERS THEN RAISE 'database %: index %: %', current_database(), r.name, SQLERRM;
     END;
     IF missed > 0 THEN

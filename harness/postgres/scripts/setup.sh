@@ -26,7 +26,8 @@ list_influences() {
   ask primary 'SELECT setconfig FROM pg_db_role_setting;'
   ask primary 'SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2;' |
     while IFS= read -r PGDATABASE; do
-      ask primary 'SELECT extname FROM pg_catalog.pg_extension;' "SELECT 'function synchronous_commit'
+      ask primary 'SELECT extname FROM pg_catalog.pg_extension;' \
+        "SELECT 'trigger ' || evtevent FROM pg_catalog.pg_event_trigger;" "SELECT 'function synchronous_commit'
         FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%synchronous_commit%';"
     done
 }
