@@ -53,14 +53,23 @@ TEST_CASE("an application's own schema does not upset the oracle", "[slow]") {
     CREATE INDEX by_body ON t (norm(body));
     CREATE INDEX ON t USING gin ((body::jsonb)) WHERE kind = 'json';
     CREATE INDEX ON t USING gin (words);
+    CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler;
+    CREATE TABLE owned USING other AS SELECT 1 AS x;
+    CREATE ROLE app;
+    GRANT USAGE ON SCHEMA app TO app;
+    ALTER TABLE owned OWNER TO app;
+    CREATE FUNCTION as_app(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS
+      $$ BEGIN ASSERT current_user = 'app'; RETURN $1; END $$;
+    CREATE INDEX ON owned USING hash ((as_app(x) + as_app(0)));
     INSERT INTO t VALUES ('json', '{"a": 1}', ''), ('plain', 'b', array_to_tsvector('{C:\\temp}'));
   )",
           R"(-- walcrash: shut_down = false
+    SET search_path = app;
     BEGIN; REINDEX INDEX app.by_body; PREPARE TRANSACTION 'p';
     ROLLBACK PREPARED 'p';
     \setenv PGOPTIONS '-c synchronous_commit=off'
     \c
-    DELETE FROM app.t WHERE kind = 'json';
+    CREATE TABLE lazy ();
   )",
           "", 0);
 }

@@ -118,7 +118,7 @@ BEGIN
   END IF;
   FOR r IN
     SELECT c.oid, reltoastrelid, relkind, format('%s.%I', relnamespace::regnamespace, relname) AS name,
-           relpersistence = 'u' AS unlogged, seqincrement, seqcache
+           relpersistence = 'u' AS unlogged, seqincrement, seqcache, relowner, relnamespace, relforcerowsecurity
     FROM pg_class c LEFT JOIN pg_sequence ON seqrelid = c.oid
     WHERE c.oid = ANY (tables) AND relkind IN ('r', 'm', 'S') AND relpersistence <> 't' AND relispopulated
       AND seqcycle IS NOT TRUE
@@ -163,7 +163,15 @@ BEGIN
                       string_agg(quote_ident(attname), ',' ORDER BY attnum)) INTO value
         FROM pg_attribute a WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped
           AND to_json(a) ->> 'attgenerated' IS DISTINCT FROM 'v';
+        -- Planning calls the functions of the table's indexes, which PostgreSQL runs as its owner.
+        IF r.relowner <> 10 THEN
+          PERFORM set_config('role', pg_get_userbyid(r.relowner), true) FROM pg_index
+          WHERE indrelid = r.oid AND coalesce(indexprs, indpred) IS NOT NULL AND NOT r.relforcerowsecurity
+            AND has_table_privilege(r.relowner, r.oid, 'SELECT')
+            AND has_schema_privilege(r.relowner, r.relnamespace, 'USAGE');
+        END IF;
         EXECUTE format('SELECT %s FROM ONLY %s', format(summary, value), r.name) INTO value;
+        RESET ROLE;
       ELSE
         tables := array_remove(array_remove(tables, r.oid), r.reltoastrelid);
       END IF;
@@ -185,7 +193,7 @@ BEGIN
                                 translate(lines[i][2], E'\t\r\n', '   '),
                                 translate(lines[i][3], E'\t\r\n', '   ')), E'\n')
     FROM generate_subscripts(lines, 1) i);
-EXCEPTION WHEN OTHERS THEN
+EXCEPTION WHEN OTHERS OR assert_failure OR query_canceled THEN
   RAISE '%cannot read %: %', here, object, SQLERRM;
 END $digest$;
 

@@ -27,7 +27,7 @@ BEGIN
         IF changed = 0 THEN EXECUTE format('INSERT INTO %s DEFAULT VALUES', r.name); END IF;
       END IF;
       RAISE SQLSTATE 'WCUND';
-    EXCEPTION WHEN OTHERS THEN
+    EXCEPTION WHEN OTHERS OR assert_failure THEN
       -- A constraint may well refuse the row. These classes are of files and of corruption.
       IF left(SQLSTATE, 2) IN ('53', '58', 'XX') THEN
         RAISE 'database %: % takes no write: %', current_database(), r.name, SQLERRM;

@@ -27,6 +27,7 @@ BEGIN
   END LOOP;
   FOR r IN SELECT oid::regclass AS name FROM pg_class
     WHERE oid = ANY (tables) AND relkind IN ('r', 'm', 't') AND relpersistence <> 't'
+      AND relam IN (0, 2)  -- the heap; these functions refuse other access methods
   LOOP
     IF 'verify_heapam' = ANY (installed) THEN
       SELECT message INTO wrong FROM walcrash_verify_heapam(r.name, true, false, 'none', NULL, NULL);
@@ -46,7 +47,7 @@ BEGIN
   PERFORM set_config('walcrash.amcheck',
                      ('bt_index_check' = ANY (installed) AND version >= 110000)::text, false);
   FOREACH wrong IN ARRAY installed LOOP EXECUTE 'DROP FUNCTION walcrash_' || wrong; END LOOP;
-EXCEPTION WHEN OTHERS THEN
+EXCEPTION WHEN OTHERS OR assert_failure OR query_canceled THEN
   RAISE 'database %: %', current_database(), SQLERRM;
 END $verify$;
 
@@ -93,6 +94,9 @@ BEGIN
       SET LOCAL exit_on_error = off;
       SET LOCAL enable_seqscan = off;
       UPDATE pg_index SET indisvalid = false WHERE indrelid = r.heap AND indexrelid <> r.name;
+      PERFORM set_config('role', pg_get_userbyid(relowner), true) FROM pg_class, pg_index
+      WHERE pg_class.oid = r.heap AND indexrelid = r.name AND coalesce(indexprs, indpred) IS NOT NULL
+        AND NOT relforcerowsecurity;
       EXECUTE format('SELECT count(*) FROM (
           SELECT walcrash_rows, (SELECT %2$s FROM ONLY %1$s WHERE ctid = walcrash_rows[1]) AS walcrash_key
           FROM (SELECT array_agg(place) FROM (
@@ -107,10 +111,11 @@ BEGIN
         format(r.sought, 'walcrash_key'), r.searches) INTO missed;
       RAISE SQLSTATE 'WCUND';
     EXCEPTION WHEN SQLSTATE 'WCUND' THEN NULL;
-      WHEN data_exception OR syntax_error_or_access_rule_violation THEN
+      WHEN data_exception OR syntax_error_or_access_rule_violation OR feature_not_supported
+        OR plpgsql_error OR assert_failure THEN
         RAISE WARNING E'walcrash-digest\tfound\tunjudged\tdatabase %: index %\tno search',
           current_database(), r.name;
-      WHEN OTHERS THEN RAISE 'database %: index %: %', current_database(), r.name, SQLERRM;
+      WHEN OTHERS OR query_canceled THEN RAISE 'database %: index %: %', current_database(), r.name, SQLERRM;
     END;
     IF missed > 0 THEN
       RAISE 'database %: index % does not find rows that table % has', current_database(), r.name, r.heap;
