@@ -101,7 +101,7 @@ Message query(std::string_view sql) {
 }
 
 std::optional<std::string> ask(const std::string& folder, std::string_view sql) {
-  const char* own = std::getenv("WALCRASH_PG_OWN");  // see common.sh
+  const char* own = std::getenv("WALCRASH_PG_SESSION");  // see common.sh
   const Message hello{0, "\0\3\0\0user\0postgres\0options\0-c synchronous_commit=on "s +
                              (own == nullptr ? "" : own) + "\0\0"s};
   const std::optional<Wire> server = Wire::connect(folder);

@@ -28,9 +28,9 @@ ulimit -c 0
 pinned='-c listen_addresses= -c port=5432 -c logging_collector=off -c log_destination=stderr'
 
 # Options of walcrash's own connections, against what a script may have set for its role.
-export WALCRASH_PG_OWN='-c role=none -c statement_timeout=0 -c default_transaction_isolation=read\ committed'
+export WALCRASH_PG_SESSION='-c role=none -c statement_timeout=0 -c default_transaction_isolation=read\ committed'
 if [ -e "$home/cluster/PG_VERSION" ] && read -r version <"$home/cluster/PG_VERSION" && [ "$version" -ge 17 ]; then
-  WALCRASH_PG_OWN="$WALCRASH_PG_OWN -c event_triggers=off"
+  WALCRASH_PG_SESSION="$WALCRASH_PG_SESSION -c event_triggers=off"
 fi
 
 # Options of every session that reads a digest, so that equal rows print alike.
@@ -67,7 +67,7 @@ with_initdb_options() {
 }
 
 # session LINE...: runs the lines in a connection of their own, up to the first error.
-session() { printf '%s\n' "$@" | PGOPTIONS=$WALCRASH_PG_OWN "$bin/psql" -XAtq -v ON_ERROR_STOP=1; }
+session() { printf '%s\n' "$@" | PGOPTIONS=$WALCRASH_PG_SESSION "$bin/psql" -XAtq -v ON_ERROR_STOP=1; }
 
 # note_server PID: for a server that walcrash may have to kill.
 note_server() { : >"$home/pids/$1"; }

@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR
 . "${0%/*}/common.sh"
 read_scope
-export PGHOST="${WALCRASH_PG_SOCKETS:?}/primary" PGOPTIONS="$reading $WALCRASH_PG_OWN -c lock_timeout=10s
+export PGHOST="${WALCRASH_PG_SOCKETS:?}/primary" PGOPTIONS="$reading $WALCRASH_PG_SESSION -c lock_timeout=10s
   -c walcrash.stage=found $scope"
 
 sql() { "$bin/psql" -XAtq -v ON_ERROR_STOP=1 -v VERBOSITY=terse "$@"; }
