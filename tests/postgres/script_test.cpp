@@ -83,7 +83,8 @@ TEST_CASE("only a statement that may commit on its way is excused from being ato
       {{"CREATE INDEX CONCURRENTLY ON t (x)", {"CREATE INDEX"}}, true},
       {{"REFRESH MATERIALIZED VIEW CONCURRENTLY m", {"REFRESH MATERIALIZED VIEW"}}, false},
       {{"DROP DATABASE d", {"DROP DATABASE"}}, true},
-      {{"VACUUM FULL", {"VACUUM"}}, false},
+      {{"VACUUM FULL", {"VACUUM"}}, true},  // each table has its own transaction
+      {{"VACUUM t", {"VACUUM"}}, false},
       {{"BEGIN; DELETE FROM t; COMMIT", {"BEGIN", "DELETE 1", "COMMIT"}}, false},
       {{"COMMIT; DELETE FROM t", {"COMMIT", "DELETE 1"}}, true},
       {{"COMMIT AND CHAIN", {"COMMIT"}, false, true}, true},
