@@ -54,7 +54,8 @@ class RealStrace {
 constexpr std::string_view kCalls = R"(exec "${PYTHON3:-/usr/bin/python3}" -IS - <<'END'
 import ctypes, fcntl, mmap, os, socket, threading
 f = os.open('d/x', os.O_RDWR | os.O_CREAT | os.O_DSYNC, 0o640)
-os.writev(f, [b'ab', b'', b'cd']); os.pwritev(f, [b'e', b'f'], 9, 4)  # RWF_SYNC
+os.writev(f, [b'ab', b'', b'cd']); parts = (ctypes.c_char_p * 4)(b'e', 1, b'f', 1)
+assert ctypes.CDLL(None).pwritev2(f, parts, 2, ctypes.c_long(9), 4) == 2  # RWF_SYNC
 os.lseek(f, 1, 0); os.read(f, 1); os.write(f, b'\0"\\\xff')
 g = os.open('d', os.O_TMPFILE | os.O_RDWR); os.write(g, b'unnamed')
 os.link(f'/proc/self/fd/{g}', 'd/y', src_dir_fd=f, follow_symlinks=True)
